@@ -1,0 +1,70 @@
+package attach
+
+import "time"
+
+// Kind is what a file is, judged by its content.
+type Kind string
+
+// The kinds of attachment.
+const (
+	KindImage  Kind = "image"
+	KindPDF    Kind = "pdf"
+	KindAudio  Kind = "audio"
+	KindText   Kind = "text"
+	KindOffice Kind = "office" // docx and xlsx, which are sent as text
+	KindFile   Kind = "file"   // anything else, passed on unread
+)
+
+// Info is what checking a file found. It is enough to plan a prompt and lay
+// out a preview without the file's bytes.
+type Info struct {
+	Kind      Kind   `json:"kind"`
+	MediaType string `json:"media_type,omitempty"`
+	Size      int64  `json:"size,omitempty"`
+
+	// Width and Height are the upright size in pixels of an image, or the
+	// size in points of a PDF's first page.
+	Width  int `json:"width,omitempty"`
+	Height int `json:"height,omitempty"`
+	// Lossless marks a screenshot or diagram, which is sent as PNG.
+	Lossless bool `json:"lossless,omitempty"`
+	Animated bool `json:"animated,omitempty"`
+	GPS      bool `json:"gps,omitempty"`
+
+	// PageText has one entry for each page of a PDF: the bytes of text on it.
+	// Zero means that only an image of the page can show what it holds.
+	PageText []int `json:"page_text,omitempty"`
+	// Encrypted marks a PDF that providers cannot read themselves, and Locked
+	// one that also needs a password to open.
+	Encrypted bool `json:"encrypted,omitempty"`
+	Locked    bool `json:"locked,omitempty"`
+
+	// TextSize is the length in bytes of a text or office file's text.
+	TextSize int           `json:"text_size,omitempty"`
+	Duration time.Duration `json:"duration,omitempty"`
+}
+
+// Pages is the length of a PDF, and zero for other kinds.
+func (i Info) Pages() int { return len(i.PageText) }
+
+// Region is a part of an upright image or page, as fractions of its size:
+// left, top, right, bottom. The zero Region is the whole.
+type Region [4]float64
+
+// Spec is what a model can use. A zero field sets no limit.
+type Spec struct {
+	MaxEdge   int // pixels on the longer side
+	MaxPixels int // width times height
+	MaxBytes  int // of one encoded image
+}
+
+// Rendition is an image as a model gets it: an upright, opaque sRGB JPEG or
+// PNG with no metadata.
+type Rendition struct {
+	MediaType     string
+	Data          []byte
+	Width, Height int
+	// Reduced reports that the image was made smaller than the Spec's pixel
+	// limits allow, to get under its MaxBytes.
+	Reduced bool
+}
