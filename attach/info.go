@@ -30,6 +30,8 @@ type Info struct {
 	Lossless bool `json:"lossless,omitempty"`
 	Animated bool `json:"animated,omitempty"`
 	GPS      bool `json:"gps,omitempty"`
+	// MorePages marks a TIFF that has pages after the one that is sent.
+	MorePages bool `json:"more_pages,omitempty"`
 
 	// PageText has one entry for each page of a PDF: the bytes of text on it.
 	// Zero means that only an image of the page can show what it holds.
@@ -46,6 +48,21 @@ type Info struct {
 
 // Pages is the length of a PDF, and zero for other kinds.
 func (i Info) Pages() int { return len(i.PageText) }
+
+// Notes lists what the user should be told about how the file is sent.
+func (i Info) Notes() []string {
+	var notes []string
+	if i.Animated {
+		notes = append(notes, "only the first frame of the animation is sent")
+	}
+	if i.MorePages {
+		notes = append(notes, "only the first page of the TIFF is sent; save it as a PDF to send them all")
+	}
+	if i.Kind == KindOffice {
+		notes = append(notes, "only the text is sent, without pictures or charts")
+	}
+	return notes
+}
 
 // Region is a part of an upright image or page, as fractions of its size:
 // left, top, right, bottom. The zero Region is the whole.

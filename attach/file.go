@@ -1,0 +1,102 @@
+package attach
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"gander/attach/internal/picture"
+)
+
+// File is an attachment in memory. It is safe for concurrent use. What its
+// methods return is shared between callers and must not be changed.
+type File struct {
+	name string
+	data []byte
+	info Info
+
+	decoded memo[struct{}, *picture.Picture]
+	images  memo[Spec, []Rendition]
+	text    memo[struct{}, string]
+}
+
+// Open reads and checks the file at path.
+func Open(ctx context.Context, path string) (*File, error) {
+	data, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return New(ctx, path, data, "")
+}
+
+// New recognises data by its content and checks it, so that an empty, cut-off,
+// undecodable or locked file is refused here and not when it is sent. The
+// password is for a locked PDF, and is kept only in memory. Errors start with
+// the file's name. The File keeps data, which must not be changed afterwards.
+func New(ctx context.Context, name string, data []byte, password string) (*File, error) {
+	f := Restore(name, data, Info{Size: int64(len(data))})
+	if err := f.check(ctx); err != nil {
+		f.Release()
+		return nil, named(f.name, err)
+	}
+	return f, nil
+}
+
+func (f *File) check(ctx context.Context) error {
+	switch {
+	case len(f.data) == 0:
+		return errors.New("the file is empty. If it is still being saved or synced, wait and attach it again")
+	case len(f.data) > MaxFileSize:
+		return errTooLarge
+	}
+	f.info.Kind, f.info.MediaType = sniff(f.data)
+	switch f.info.Kind {
+	case KindImage:
+		return f.checkImage(ctx)
+	case KindText, KindOffice:
+		return f.checkText(ctx)
+	}
+	return nil
+}
+
+// Restore makes a File of stored bytes that were checked before. It does no work.
+func Restore(name string, data []byte, info Info) *File {
+	return &File{name: baseName(name), data: data, info: info}
+}
+
+// Name is the file's name without its folder, for display only.
+func (f *File) Name() string { return f.name }
+
+// Info is what checking the file found.
+func (f *File) Info() Info { return f.info }
+
+// Bytes is the untouched original.
+func (f *File) Bytes() []byte { return f.data }
+
+// Release frees decoded pixels and ends any child process. Remembered
+// renditions stay, and the File still works afterwards.
+func (f *File) Release() {
+	held.drop(f)
+}
+
+func baseName(path string) string {
+	if path == "" {
+		return "attachment"
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, filepath.Base(path))
+}
+
+func named(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
