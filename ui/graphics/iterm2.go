@@ -1,0 +1,28 @@
+package graphics
+
+import (
+	"bytes"
+	"encoding/base64"
+	"image"
+	"image/jpeg"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/ansi/iterm2"
+)
+
+// encodeITerm2 returns the sequence that paints r, a whole number of cells of
+// an opaque image, at the cursor.
+func encodeITerm2(m *image.NRGBA, r image.Rectangle, cell image.Point) string {
+	// Opaque NRGBA is also valid RGBA, for which the encoder has a fast path.
+	rgba := image.RGBA(*m)
+	var file bytes.Buffer
+	_ = jpeg.Encode(&file, rgba.SubImage(r), &jpeg.Options{Quality: 90}) // fails only past 65,535 pixels a side
+	return ansi.ITerm2(iterm2.File{
+		Inline:            true,
+		IgnoreAspectRatio: true,
+		Size:              int64(file.Len()),
+		Width:             iterm2.Cells(r.Dx() / cell.X),
+		Height:            iterm2.Cells(r.Dy() / cell.Y),
+		Content:           base64.StdEncoding.AppendEncode(nil, file.Bytes()),
+	})
+}
