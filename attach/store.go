@@ -3,6 +3,8 @@ package attach
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 )
 
 // Ref names stored bytes. Its fields hold only lower-case ASCII letters,
@@ -39,3 +41,21 @@ type Store interface {
 type Locator interface {
 	Path(ref Ref) string
 }
+
+// ErrDamaged is returned when saved bytes are no longer what was saved.
+var ErrDamaged = errors.New("attachment is damaged or was altered")
+
+// ValidName reports whether s can be a field of a [Ref]: 1 to 100 lower-case
+// ASCII letters, digits and hyphens.
+func ValidName(s string) bool {
+	return s != "" && len(s) <= 100 && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
+}
+
+func (r Ref) check() error {
+	if !ValidName(r.Session) || !ValidName(r.ID) || r.Variant != "" && !ValidName(r.Variant) {
+		return fmt.Errorf("%q is not an attachment reference. Use lower-case letters, digits and hyphens", r)
+	}
+	return nil
+}
+
+func (r Ref) original() Ref { return Ref{Session: r.Session, ID: r.ID} }

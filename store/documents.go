@@ -183,4 +183,6 @@ type Conversation struct {
 	Messages    []Message    `json:"messages"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	Summaries   []Summary    `json:"summaries,omitempty"`
+	// Revision is what [Store.Revision] said when this was read.
+	Revision int64 `json:"-"`
 }
