@@ -23,6 +23,10 @@ type Model struct {
 	Limits    Limits
 	Tokens    TokenRule
 	Price     Price
+
+	// MaxContext is the most that Context can be raised to, where the server
+	// allocates context on request. Zero means that no such bound is known.
+	MaxContext int
 }
 
 // ID is the name that users type: provider/name.

@@ -1,0 +1,118 @@
+package ollama
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/ollama/ollama/api"
+
+	"gander/providers"
+	"gander/providers/internal/catalog"
+)
+
+// window is what is known of the context that one model runs with. Each change
+// of it reloads the model, so it changes seldom and only upwards.
+type window struct {
+	own    int // the server's own setting, once seen
+	raised int // the most that gander has asked for
+}
+
+// choose returns the num_ctx for need tokens, where zero leaves it to the
+// server. loaded is the size that the model is running with, if it is.
+func (w window) choose(need, loaded, ceiling int) int {
+	size := max(w.own, w.raised)
+	if loaded >= catalog.DefaultWindow {
+		size = max(size, loaded)
+	}
+	if have := cmp.Or(size, catalog.DefaultWindow); need > have && ceiling > have {
+		size = 2 * catalog.DefaultWindow
+		for size < need {
+			size *= 2
+		}
+		size = min(size, ceiling)
+	}
+	if size == w.own {
+		return 0
+	}
+	return size
+}
+
+// needed is the prompt and room for a reply, which cannot slide the window.
+func needed(req providers.Request) int {
+	reply := 1024
+	if req.Model.Thinking && req.Effort != providers.EffortOff {
+		reply *= 2
+	}
+	return req.Tokens + cmp.Or(req.MaxOutput, reply)
+}
+
+// size returns the num_ctx to send for need tokens, and the context that the
+// model will then have.
+func (p *Provider) size(ctx context.Context, req providers.Request, f facts, need int) (numCtx, have int, err error) {
+	if f.Cloud {
+		return 0, req.Model.Context, nil
+	}
+	name, ceiling := req.Model.Name, min(req.Model.Context, cmp.Or(f.MaxContext, req.Model.Context))
+	p.mu.Lock()
+	w, running, fresh := p.windows[name], p.running, time.Since(p.askedAt) < time.Second
+	p.askedAt = time.Time{}
+	p.mu.Unlock()
+	if !fresh {
+		running = p.listRunning(ctx)
+	}
+	w.own = cmp.Or(w.own, min(f.Window, cmp.Or(f.MaxContext, f.Window)))
+	loaded := loadedSize(running, name)
+	if w == (window{}) && loaded < catalog.DefaultWindow && w.choose(need, 0, ceiling) > 0 {
+		// The server's own setting may be larger than what is about to be asked
+		// for, and it shows only in a loaded model.
+		if err := p.load(ctx, name, 0); err != nil {
+			return 0, 0, err
+		}
+		w.own = loadedSize(p.listRunning(ctx), name)
+	}
+	numCtx = w.choose(need, loaded, ceiling)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w.raised = max(p.windows[name].raised, min(numCtx, ceiling))
+	p.windows[name] = w
+	return numCtx, cmp.Or(numCtx, w.own, loaded), nil
+}
+
+// Preload implements [providers.Preloader].
+func (p *Provider) Preload(ctx context.Context, req providers.Request) error {
+	f, err := p.known(ctx, req.Model.Name)
+	if err != nil || f.Cloud {
+		return err
+	}
+	numCtx, _, err := p.size(ctx, req, f, needed(req))
+	if err != nil {
+		return err
+	}
+	return p.load(ctx, req.Model.Name, numCtx)
+}
+
+func (p *Provider) load(ctx context.Context, name string, numCtx int) error {
+	return p.explain(ctx, name, p.api.Chat(ctx, bare(name, numCtx), func(api.ChatResponse) error { return nil }))
+}
+
+// listRunning is empty if the server will not say.
+func (p *Provider) listRunning(ctx context.Context) []api.ProcessModelResponse {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	list, err := p.api.ListRunning(ctx)
+	if err != nil {
+		return nil
+	}
+	return list.Models
+}
+
+func loadedSize(running []api.ProcessModelResponse, name string) int {
+	for _, m := range running {
+		if strings.EqualFold(m.Name, name) || strings.EqualFold(m.Name, name+":latest") {
+			return m.ContextLength
+		}
+	}
+	return 0
+}

@@ -1,0 +1,58 @@
+// Package openai speaks OpenAI's two wire formats: chat completions, which
+// nearly every server understands, and Responses, which OpenAI and Azure
+// prefer.
+package openai
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	sdk "github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+
+	"gander/providers"
+	"gander/providers/internal/probe"
+	"gander/providers/internal/wire"
+)
+
+const vendorHost = "api.openai.com"
+
+// post streams the answer to body into read.
+func post(ctx context.Context, c *wire.Client, path string, body []byte, read func(io.Reader) (providers.Result, error)) (providers.Result, error) {
+	// NewClient would add OPENAI_API_KEY and the organisation, whatever the server.
+	client := sdk.Client{Options: []option.RequestOption{
+		option.WithBaseURL(c.Address() + "/"), option.WithHTTPClient(c.HTTP()), option.WithMaxRetries(0),
+	}}
+	var res *http.Response
+	if err := client.Post(ctx, path, nil, &res, option.WithRequestBody("application/json", body), option.WithHeader("Accept", "text/event-stream")); err != nil {
+		return providers.Result{}, c.Explain(ctx, err)
+	}
+	defer res.Body.Close()
+	result, err := read(res.Body)
+	return result, c.Explain(ctx, err)
+}
+
+// Chat is a server that speaks chat completions.
+type Chat struct{ probe.Prober }
+
+// NewChat returns the chat-completions provider for a server.
+func NewChat(s providers.Service) *Chat {
+	return &Chat{probe.Prober{
+		Client: wire.NewClient(s, wire.Bearer), Path: "models", Vendor: s.URL.Host == vendorHost,
+		Carries: []providers.Modality{providers.Image, providers.PDF, providers.Audio, providers.File},
+	}}
+}
+
+// Stream implements [providers.Provider].
+func (p *Chat) Stream(ctx context.Context, req providers.Request, emit func(providers.Event)) (providers.Result, error) {
+	req.Model.ToolImages = false
+	if err := wire.Check(req, p.Carries...); err != nil {
+		return providers.Result{}, err
+	}
+	body, err := encodeChat(req, p.Client.Software)
+	if err != nil {
+		return providers.Result{}, p.Client.Explain(ctx, err)
+	}
+	return post(ctx, p.Client, "chat/completions", body, (&chatReply{client: p.Client, emit: emit}).read)
+}

@@ -1,0 +1,125 @@
+package registry
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"gander/providers"
+)
+
+// entry is one named provider.
+type entry struct {
+	kind     kind
+	endpoint Endpoint
+	getenv   func(string) string
+	service  providers.Service
+	key      *key
+	// custom reports that the address is not the kind's default.
+	custom bool
+	// problem is why the provider cannot be used, where that is no reason to
+	// keep the others from working.
+	problem  error
+	provider func() providers.Provider
+}
+
+func newEntry(name string, endpoint Endpoint, all []kind, getenv func(string) string) (*entry, error) {
+	typeName := strings.ToLower(cmp.Or(endpoint.Type, name))
+	i := slices.IndexFunc(all, func(k kind) bool { return k.name == typeName })
+	switch {
+	case name == "" || strings.ContainsAny(name, "/ "):
+		return nil, fmt.Errorf("%q cannot be a provider's name. Use one without slashes or spaces", name)
+	case i < 0:
+		var names []string
+		for _, k := range all {
+			names = append(names, k.name)
+		}
+		return nil, fmt.Errorf("providers.%s has no known type (%q). Set type to one of %s", name, endpoint.Type, strings.Join(names, ", "))
+	case endpoint.APIKeyEnv != "" && len(endpoint.APIKeyCommand) > 0:
+		return nil, fmt.Errorf("providers.%s has both api_key_env and api_key_command. Keep one", name)
+	case !isVariableName(endpoint.APIKeyEnv):
+		return nil, fmt.Errorf("providers.%s.api_key_env is not the name of a variable. Put the key in a variable, and its name here", name)
+	case endpoint.Timeout < 0:
+		return nil, fmt.Errorf("providers.%s.timeout is negative. Give it in seconds", name)
+	}
+	e := &entry{kind: all[i], endpoint: endpoint, getenv: getenv}
+	e.service = providers.Service{Name: name, Software: e.kind.software, Timeout: time.Duration(endpoint.Timeout * float64(time.Second))}
+	e.provider = sync.OnceValue(func() providers.Provider { return withRetries(e.kind.open(e), e.key) })
+
+	// The usual variables belong to the built-in provider of that name, so a
+	// key never reaches a provider that merely shares its wire format.
+	var builtIn kind
+	if name == typeName || name == "openai" && typeName == "responses" {
+		builtIn = all[slices.IndexFunc(all, func(k kind) bool { return k.name == name })]
+	}
+	if e.problem = e.locate(builtIn.addressVars); e.problem != nil && endpoint.BaseURL != "" {
+		return nil, e.problem
+	}
+	keyVars := builtIn.keyVars
+	if endpoint.APIKeyEnv != "" {
+		keyVars = []string{endpoint.APIKeyEnv}
+	} else if e.kind.needsKey && !e.custom {
+		keyVars = e.kind.keyVars // the vendor's own server, under another name
+	}
+	e.key = newKey(name, keyVars, endpoint.APIKeyCommand, getenv)
+	e.key.required = endpoint.APIKeyEnv != "" || e.kind.needsKey && !e.custom
+	e.service.Key, e.service.KeySource = e.key.get, e.key.source
+	return e, nil
+}
+
+func isVariableName(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
+	})
+}
+
+// locate sets the service's URL from the config, the variables or the default.
+func (e *entry) locate(vars []string) error {
+	setting := "providers." + e.service.Name + ".base_url"
+	address, source := e.endpoint.BaseURL, setting
+	if name, value := firstSet(vars, e.getenv); address == "" && value != "" {
+		address, source = value, name
+	}
+	fallback := e.kind.address
+	if strings.Contains(fallback, "REGION") {
+		if !isVariableName(strings.ReplaceAll(e.region(), "-", "")) {
+			return fmt.Errorf("%q is not a region. Use a name such as us-east-1", e.region())
+		}
+		fallback = strings.Replace(fallback, "REGION", e.region(), 1)
+	}
+	if address = cmp.Or(address, fallback); address == "" {
+		return &providers.Error{Cause: providers.ErrUnreachable, Message: e.service.Name + " has no address", Hint: "Set " + strings.Join(append(slices.Clone(vars), setting), " or ")}
+	}
+	parse := e.kind.parse
+	if parse == nil {
+		parse = parseURL
+	}
+	u, err := parse(address)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return &providers.Error{Cause: providers.ErrUnreachable, Message: source + " is not a web address", Hint: "Write it as https://HOST/PATH or http://HOST:PORT/PATH"}
+	}
+	if u.Path == "" && e.kind.software != "" {
+		u.Path = "/v1"
+	}
+	usual, _ := parse(fallback)
+	e.service.URL, e.custom = u, u.Host != usual.Host || u.Scheme != usual.Scheme
+	return nil
+}
+
+func (e *entry) region() string {
+	_, region := firstSet([]string{"AWS_REGION", "AWS_DEFAULT_REGION"}, e.getenv)
+	return cmp.Or(e.endpoint.Region, region, "us-east-1")
+}
+
+// firstSet returns the first of the variables that has a value.
+func firstSet(vars []string, getenv func(string) string) (name, value string) {
+	for _, name := range vars {
+		if value := strings.TrimSpace(getenv(name)); value != "" {
+			return name, value
+		}
+	}
+	return "", ""
+}
