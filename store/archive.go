@@ -21,8 +21,7 @@ const (
 
 // The limits of an archive.
 const (
-	maxManifest = 64 << 20
-	maxFile     = 256 << 20
+	maxManifest = 64_000_000
 	maxFiles    = 20_000
 	// maxValues bounds the memory that a manifest takes once it is decoded.
 	maxValues = 1_000_000
@@ -97,16 +96,14 @@ func (s *Store) Import(ctx context.Context, r io.ReaderAt, size int64) (Session,
 	}
 	c.Session.SharedWith = nil
 	return s.create(ctx, c, func(a Attachment) (NewFile, error) {
-		data, err := unpack(entries[entryName(a)], maxFile)
+		data, err := unpack(entries[entryName(a)], attach.MaxFileSize)
 		if err == nil && hash(data) != a.SHA256 {
 			err = errors.New("it does not match its hash")
 		}
 		if err != nil {
 			return NewFile{}, refuse(fmt.Errorf("attachment %d: %w", a.Number, err))
 		}
-		a.URL = ""
-		a.Info, a.Pages, err = examine(ctx, a, data)
-		return NewFile{a, data}, err
+		return NewFile{examine(ctx, a, data), data}, nil
 	})
 }
 
@@ -168,7 +165,7 @@ func unpack(f *zip.File, limit uint64) ([]byte, error) {
 		return nil, errors.New("it is missing")
 	}
 	if f.UncompressedSize64 > limit {
-		return nil, fmt.Errorf("it is larger than %d MB", limit>>20)
+		return nil, fmt.Errorf("it is larger than %d MB", limit/1_000_000)
 	}
 	r, err := f.Open()
 	if err != nil {
@@ -203,7 +200,7 @@ func readManifest(f *zip.File) (Conversation, error) {
 // checkManifestSize counts objects and array items without decoding them.
 func checkManifestSize(text []byte) error {
 	if len(text) > maxManifest {
-		return fmt.Errorf("it is larger than %d MB", maxManifest>>20)
+		return fmt.Errorf("it is larger than %d MB", maxManifest/1_000_000)
 	}
 	values, quoted := 0, false
 	for i := 0; i < len(text); i++ {

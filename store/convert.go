@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"filippo.io/age"
 
@@ -113,7 +114,7 @@ func convert(ctx context.Context, from, to *Store, switchKey func(*tx)) error {
 		// Emptying the tables frees, and so zeroes, every page of the index.
 		t.exec("DELETE FROM search_segments; DELETE FROM search_segdir")
 		for _, seq := range column[int64](t, "SELECT seq FROM documents") {
-			for _, r := range t.records("WHERE seq = ?", seq) {
+			for _, r := range slices.Collect(t.records("WHERE seq = ?", seq)) {
 				t.convertRecord(from, r)
 			}
 		}

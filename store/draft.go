@@ -159,9 +159,8 @@ func isLost(err error) bool {
 
 func (s *Store) newestDraft(ctx context.Context, owner string) (d savedDraft, found bool, err error) {
 	err = s.read(ctx, func(t *tx) {
-		if all := t.recordsOf(owner, kindDraft); len(all) > 0 {
-			t.fail(s.codec.decode(all[len(all)-1], &d))
-			found = true
+		if all := decodeAll[savedDraft](t, t.recordsOf(owner, kindDraft)); len(all) > 0 {
+			d, found = all[len(all)-1], true
 		}
 	})
 	return d, found && err == nil, err

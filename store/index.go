@@ -7,7 +7,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 )
 
 // index narrows a search to the documents that may match. Search then checks
@@ -152,7 +151,7 @@ func (t *tx) clearShard(shard int64) {
 func (x shardedIndex) rebuild(t *tx, shard int64) {
 	t.clearShard(shard)
 	var entries []entry
-	for _, r := range t.records("WHERE d.session IN (SELECT id FROM sessions WHERE shard = ?)", shard) {
+	for r := range t.records("WHERE d.session IN (SELECT id FROM sessions WHERE shard = ?)", shard) {
 		// A damaged neighbour must not stand in the way of an erasure.
 		if doc, err := t.store.codec.decodeAny(r); err == nil {
 			c := doc.columns()
@@ -207,13 +206,27 @@ func (x shardedIndex) candidates(ctx context.Context, s *Store, p pattern) iter.
 	}
 }
 
+// lookUp leaves the shortest words out at first. Each stands for a large part
+// of the index, and is cheaper to check in a few documents.
 func (shardedIndex) lookUp(t *tx, shard int64, p pattern) []candidate {
+	const shortWord, few = 2, 8
 	var salt int64
 	t.row("SELECT salt FROM shards WHERE id = ?", shard).scan(&salt)
-	var tokens []string
-	for _, folded := range slices.Concat(p.terms...) {
-		tokens = append(tokens, string(appendToken(nil, salt, folded))+"*")
+	holding := func(words [][]byte) []candidate {
+		var match []byte
+		for _, folded := range words[:min(len(words), maxTokens)] {
+			match = append(appendToken(match, salt, folded), "* "...)
+		}
+		return t.candidates(`SELECT seq, created FROM search CROSS JOIN documents ON seq = docid
+			WHERE words MATCH ? AND shard = ?`, string(match), shard)
 	}
-	return t.candidates(`SELECT seq, created FROM search CROSS JOIN documents ON seq = docid
-		WHERE words MATCH ? AND shard = ?`, strings.Join(tokens[:min(len(tokens), maxTokens)], " "), shard)
+	words := slices.Concat(p.terms...)
+	slices.SortStableFunc(words, func(a, b []byte) int { return len(b) - len(a) })
+	first := max(1, slices.IndexFunc(words, func(w []byte) bool { return len(w) <= shortWord }))
+	if first < len(words) && len(words[first]) <= shortWord {
+		if found := holding(words[:first]); len(found) <= few {
+			return found
+		}
+	}
+	return holding(words)
 }

@@ -112,8 +112,7 @@ func (s *Store) Revision(ctx context.Context, session string) (revision int64, e
 func (s *Store) Inputs(ctx context.Context, limit int) (texts []string, err error) {
 	err = s.read(ctx, func(t *tx) {
 		seen := map[string]bool{"": true}
-		r := record{address: address{kind: kindMessage}}
-		for range t.row("SELECT session, key, body FROM"+withBodies+"WHERE "+newestListed, r.kind).each(&r.session, &r.key, &r.body) {
+		for r := range t.records("WHERE "+newestListed, kindMessage) {
 			var m Message
 			t.fail(s.codec.decode(r, &m))
 			if text := textOf(m.Parts); !seen[text] {

@@ -1,9 +1,8 @@
 package store
 
 import (
-	"cmp"
 	"database/sql"
-	"runtime"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -118,47 +117,53 @@ type record struct {
 // damaged document.
 const withBodies = " documents d LEFT JOIN slots s ON s.id = d.slot "
 
-// records returns the documents that the end of a query selects.
-func (t *tx) records(clauses string, args ...any) (all []record) {
-	var r record
-	q := t.row("SELECT d.seq, d.session, d.kind, d.key, s.body FROM"+withBodies+clauses, args...)
-	for range q.each(&r.seq, &r.session, &r.kind, &r.key, &r.body) {
-		all = append(all, r)
+// records yields the documents that the end of a query selects.
+func (t *tx) records(clauses string, args ...any) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		var r record
+		q := t.row("SELECT d.seq, d.session, d.kind, d.key, s.body FROM"+withBodies+clauses, args...)
+		for range q.each(&r.seq, &r.session, &r.kind, &r.key, &r.body) {
+			if !yield(r) {
+				return
+			}
+		}
 	}
-	return all
 }
 
-// recordsOf returns a conversation's documents of one kind, oldest first.
-func (t *tx) recordsOf(session, kind string) (all []record) {
-	r := record{address: address{session: session, kind: kind}}
-	q := t.row("SELECT d.seq, d.key, s.body FROM"+withBodies+"WHERE session = ? AND kind = ?", session, kind)
-	for range q.each(&r.seq, &r.key, &r.body) {
-		all = append(all, r)
-	}
-	slices.SortFunc(all, func(a, b record) int { return cmp.Compare(a.seq, b.seq) })
-	return all
+// recordsOf yields a conversation's documents of one kind, oldest first.
+func (t *tx) recordsOf(session, kind string) iter.Seq[record] {
+	// The subquery sorts numbers, where a plain ORDER BY would sort bodies.
+	return t.records("WHERE seq IN (SELECT seq FROM documents WHERE session = ? AND kind = ?) ORDER BY seq", session, kind)
 }
 
-// decodeAll decodes records, on several cores if there are many.
-func decodeAll[T document](t *tx, records []record) []T {
-	if len(records) == 0 {
-		return nil
-	}
-	docs := make([]T, len(records))
-	share := max(256, len(records)/runtime.GOMAXPROCS(0)+1)
+// decodeAll decodes records on other cores while the rest are being read.
+func decodeAll[T document](t *tx, records iter.Seq[record]) []T {
+	const batchSize = 128
 	var g errgroup.Group
-	for start := 0; start < len(records); start += share {
+	var batches [][]T
+	var batch []record
+	dispatch := func() {
+		records, docs := batch, make([]T, len(batch))
+		batches, batch = append(batches, docs), nil
 		g.Go(func() error {
-			for i := start; i < min(start+share, len(records)); i++ {
-				if err := t.store.codec.decode(records[i], &docs[i]); err != nil {
+			for i, r := range records {
+				if err := t.store.codec.decode(r, &docs[i]); err != nil {
 					return err
 				}
 			}
 			return nil
 		})
 	}
+	for r := range records {
+		if batch = append(batch, r); len(batch) == batchSize {
+			dispatch()
+		}
+	}
+	if len(batch) > 0 {
+		dispatch()
+	}
 	t.fail(g.Wait())
-	return docs
+	return slices.Concat(batches...)
 }
 
 // decodeAny decodes a record as the type that its kind names.

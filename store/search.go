@@ -60,7 +60,7 @@ func (s *Store) Search(ctx context.Context, query string, limit int) iter.Seq2[H
 
 func (t *tx) hits(batch []candidate, p pattern) (hits []Hit) {
 	for _, candidate := range batch {
-		for _, r := range t.records("WHERE seq = ?", candidate.seq) {
+		for r := range t.records("WHERE seq = ?", candidate.seq) {
 			doc, err := t.store.codec.decodeAny(r)
 			t.fail(err)
 			c := doc.columns()

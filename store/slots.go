@@ -77,6 +77,9 @@ func (c codec) decode(r record, doc any) (err error) {
 	if c.aead != nil {
 		text, err = c.aead.Open(nil, nil, text, r.label())
 	}
+	if m, ok := doc.(*Message); ok {
+		m.Parts = make([]Part, 0, 1) // or the decoder makes room for ten
+	}
 	if err == nil {
 		// Several times faster than encoding/json, which start-up would feel.
 		_, err = fastjson.Parse(text, doc, fastjson.DontCopyString)

@@ -47,9 +47,27 @@ func (m Message) wellFormed() bool {
 	return ok
 }
 
-// examine returns what an imported file really is, and which of its chosen
-// pages exist.
-func examine(_ context.Context, a Attachment, data []byte) (attach.Info, []int, error) {
-	a.Info.Size = int64(len(data))
-	return a.Info, a.Pages, nil
+// examine replaces what an archive says of a file with what the file is. One
+// that cannot be read is kept as a file of no known kind, since gander
+// decodes stored files without checking them again.
+func examine(ctx context.Context, a Attachment, data []byte) Attachment {
+	size := int64(len(data))
+	f, err := attach.New(ctx, a.Name, data, "")
+	switch {
+	case err == nil:
+		a.Info = f.Info()
+		f.Release()
+	case a.Info.Locked && attach.Sniff(data) == attach.KindPDF:
+		// Without its password, only the archive can say what pages it has.
+		pages := a.Info.PageText[:min(a.Info.Pages(), attach.MaxPages)]
+		for i, n := range pages {
+			pages[i] = min(max(n, 0), attach.MaxFileSize/attach.MaxPages)
+		}
+		a.Info = attach.Info{Kind: attach.KindPDF, MediaType: "application/pdf", Size: size, PageText: pages, Encrypted: true, Locked: true}
+	default:
+		a.Info = attach.Info{Kind: attach.KindFile, MediaType: "application/octet-stream", Size: size}
+	}
+	a.Pages = slices.DeleteFunc(a.Pages, func(page int) bool { return page < 1 || page > a.Info.Pages() })
+	a.URL = ""
+	return a
 }
