@@ -21,7 +21,7 @@ const (
 func (r *Renderer) code(b block, width int) (lines []string) {
 	top, side, wrapped, bottom, room := "╭ ", "│ ", "┆ ", "╰", width-gutter
 	if r.pens.panel != "" {
-		top, side, wrapped, bottom, room = "  ", "  ", "↪ ", "", width-gutter-1
+		side, wrapped, bottom, room = "  ", "↪ ", "", room-1
 	}
 	add := func(edge string, text styled, l extent) {
 		lines = append(lines, r.codeRow(edge, text.draw(l, r.pens.panel != ""), width-l.cells))
@@ -30,6 +30,9 @@ func (r *Renderer) code(b block, width int) (lines []string) {
 		label := styled{text: expandTabs(b.language)}
 		label.extend(len(label.text), r.pens.muted, "")
 		for l := range breakLines(label.text, room) {
+			if r.pens.panel != "" { // on the right, where it cannot be taken for code
+				top = spaces(width - l.cells - 1)
+			}
 			add(top, label, l)
 			top = side
 		}

@@ -11,6 +11,7 @@ import (
 const (
 	maxLine       = 4096 // bytes; a longer line is cut, at a space if it has one
 	maxPieceBytes = 1500
+	maxCodeBytes  = 500 // less, since highlighting costs the most
 	maxPieceLines = 16
 	maxDepth      = 12 // of lists and quotes; deeper markers stay text
 )
@@ -232,7 +233,11 @@ func (s *splitter) start(k kind) {
 
 // add puts a line in the open block, or in a new piece if that is full.
 func (s *splitter) add(line string) {
-	if s.lines >= maxPieceLines || s.lines > 0 && len(s.open.text)+len(line) > maxPieceBytes {
+	limit := maxPieceBytes
+	if s.open.kind == code {
+		limit = maxCodeBytes
+	}
+	if s.lines >= maxPieceLines || s.lines > 0 && len(s.open.text)+len(line) > limit {
 		piece := s.open
 		piece.continues = true
 		s.closed = append(s.closed, piece)
