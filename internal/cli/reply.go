@@ -1,0 +1,190 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"gander/internal/plain"
+	"gander/session"
+	"gander/ui/markdown"
+	"gander/ui/theme"
+)
+
+const (
+	// readableWidth caps rendered lines on a wide terminal.
+	readableWidth = 100
+	// statusEvery limits how often a fast stream redraws the status.
+	statusEvery = 40 * time.Millisecond
+)
+
+// A replyView shows a turn as it happens, and asks its questions.
+type replyView struct {
+	*app
+	stop func() // ends the turn, when no one reads it any more
+	// text takes the reply, and is nil if that is printed whole at the end.
+	text io.WriteCloser
+	// live reports that a status cannot overwrite the reply.
+	live  bool
+	line  []byte // the end of the unfinished line
+	cr    bool   // the last piece ended in a CR, which an LF may complete
+	drawn time.Time
+}
+
+func (a *app) newReplyView(streamed bool, stop func()) *replyView {
+	v := &replyView{app: a, stop: stop, live: drawable(os.Stdout)}
+	if streamed {
+		v.text = a.markdownWriter()
+	}
+	v.show("Waiting for the model…")
+	return v
+}
+
+// markdownWriter renders Markdown on a terminal, and passes it on elsewhere.
+// Close ends the last line.
+func (a *app) markdownWriter() io.WriteCloser {
+	if !drawable(os.Stdout) {
+		return &lineWriter{to: a.out}
+	}
+	colours := colorprofile.NewWriter(os.Stdout, os.Environ())
+	colours.Forward = overStatus{a}
+	return markdown.NewWriter(colours, markdown.NewRenderer(a.palette(), min(columns(os.Stdout), readableWidth)))
+}
+
+// palette is that of the theme in the config. Without one it is the terminal's
+// own colours, which suit its background with no need to ask what that is.
+func (a *app) palette() markdown.Palette {
+	if name := a.config.UI.Theme; name != "" {
+		if t, err := theme.Load(name, a.config.Themes, lipgloss.HasDarkBackground(os.Stdout, os.Stdout)); err == nil {
+			return t.Markdown
+		}
+	}
+	return markdown.Palette{
+		Muted: ansi.BrightBlack, Faint: ansi.BrightBlack, Accent: ansi.Cyan, Link: ansi.Blue, Code: ansi.Magenta,
+		Keyword: ansi.Magenta, String: ansi.Green, Number: ansi.Red, Function: ansi.Blue, Comment: ansi.BrightBlack,
+		Added: ansi.Green, Removed: ansi.Red,
+	}
+}
+
+// overStatus writes to standard output where the status was.
+type overStatus struct{ *app }
+
+func (o overStatus) Write(p []byte) (int, error) {
+	o.print(o.out, string(p))
+	return len(p), o.out.err
+}
+
+type lineWriter struct {
+	to   io.Writer
+	open bool
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		w.open = p[len(p)-1] != '\n'
+	}
+	return w.to.Write(p)
+}
+
+func (w *lineWriter) Close() (err error) {
+	if w.open {
+		_, err = w.Write([]byte("\n"))
+	}
+	return err
+}
+
+func (v *replyView) watcher() session.Watcher {
+	if !interactive() {
+		return session.Watcher{Event: v.event}
+	}
+	return session.Watcher{Event: v.event, Ask: v.answer}
+}
+
+func (v *replyView) show(status string) {
+	if v.live {
+		v.status(status)
+		v.drawn = time.Now()
+	}
+}
+
+func (v *replyView) event(event session.Event) {
+	switch e := event.(type) {
+	case session.Text:
+		v.write(string(e))
+	case session.Thinking:
+		if time.Since(v.drawn) > statusEvery {
+			v.show("Thinking…")
+		}
+	case session.ToolCalled:
+		v.show("Running " + e.Name + "…")
+	case session.ToolDone:
+		if e.Failed {
+			v.notice("%s failed: %.300s", plain.Line(e.Name), plain.Line(e.Digest))
+		} else {
+			v.notice("the model used %s", plain.Line(e.Name))
+		}
+		v.show("Waiting for the model…")
+	case session.Notice:
+		v.notice("%s", e)
+	case session.Activity:
+		v.notice("%s", e)
+	}
+}
+
+func (v *replyView) write(piece string) {
+	if v.cr {
+		piece = strings.TrimPrefix(piece, "\n")
+	}
+	v.cr, piece = strings.HasSuffix(piece, "\r"), plain.Text(piece)
+	if v.text != nil {
+		if _, err := io.WriteString(v.text, piece); err != nil {
+			v.stop()
+		}
+	}
+	// Markdown is drawn a block at a time, so the status shows the words meanwhile.
+	const enough = 4 * readableWidth
+	if end := strings.LastIndexByte(piece, '\n'); end >= 0 {
+		v.line, piece = v.line[:0], piece[end+1:]
+	}
+	v.line = append(v.line[max(0, len(v.line)-enough):], piece[max(0, len(piece)-enough):]...)
+	if v.live && len(v.line) > 0 && time.Since(v.drawn) > statusEvery {
+		line := plain.Line(strings.ToValidUTF8(string(v.line), ""))
+		room := min(columns(os.Stdout), readableWidth) - 2
+		v.show(ansi.TruncateLeft(line, ansi.StringWidth(line)-room, "…"))
+	}
+}
+
+func (v *replyView) close() {
+	v.status("")
+	if v.text != nil {
+		v.text.Close()
+	}
+}
+
+func (v *replyView) answer(ctx context.Context, q session.Question) session.Answer {
+	prompt, choices := strings.TrimSpace(q.Detail+"\n"+plain.Line(q.Title)), " [y]es, [a]lways, [N]o: "
+	switch q.Topic {
+	case session.AboutSharing:
+		return session.Yes // the user has named the model
+	case session.AboutCapture:
+		choices = " [y/N] "
+		for _, file := range q.Files {
+			v.preview(ctx, file)
+		}
+	case session.AboutGuard, session.AboutTool:
+	}
+	switch word, _ := v.question(ctx, fmt.Sprint(prompt, choices)); word {
+	case "y", "yes":
+		return session.Yes
+	case "a", "always":
+		return session.Always
+	}
+	return session.No
+}

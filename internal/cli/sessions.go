@@ -1,0 +1,228 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"gander/internal/export"
+	"gander/internal/plain"
+	"gander/session"
+	"gander/store"
+)
+
+func (a *app) sessionsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sessions",
+		Short: "Manage stored conversations",
+		Long:  "Manages stored conversations. Wherever an ID is needed, its first few\ncharacters will do.",
+		Args:  takes(0, 0),
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(
+		a.listCommand(), a.showCommand(), a.searchCommand(), a.renameCommand(),
+		a.deleteCommand(), a.pruneCommand(), a.exportCommand(), a.importCommand(),
+	)
+	return cmd
+}
+
+// withHistory is run, for a command that reads or edits what is stored.
+func (a *app) withHistory(work func(ctx context.Context, e *session.Engine, args []string) error) func(*cobra.Command, []string) error {
+	return a.run(func(ctx context.Context, args []string) error {
+		db, err := a.openHistory(ctx, false)
+		if err != nil {
+			return err
+		}
+		return work(ctx, session.New(session.Options{Store: db, Models: a.registry}), args)
+	})
+}
+
+// withSession is withHistory, for a command whose first argument is an id.
+func (a *app) withSession(work func(ctx context.Context, e *session.Engine, s store.Session, rest []string) error) func(*cobra.Command, []string) error {
+	return a.withHistory(func(ctx context.Context, e *session.Engine, args []string) error {
+		s, err := find(ctx, e.Store(), args[0])
+		if err != nil {
+			return err
+		}
+		return work(ctx, e, s, args[1:])
+	})
+}
+
+func (a *app) listCommand() *cobra.Command {
+	var (
+		asJSON bool
+		limit  uint
+	)
+	cmd := &cobra.Command{
+		Use: "list", Short: "List conversations, the latest first",
+		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.withHistory(func(ctx context.Context, e *session.Engine, _ []string) error {
+			sessions, err := e.Store().Sessions(ctx, int(limit))
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return export.JSON(a.out, append([]store.Session{}, sessions...))
+			case len(sessions) == 0:
+				a.notice("there are no conversations yet")
+			default:
+				a.listSessions(sessions)
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	cmd.Flags().UintVarP(&limit, "limit", "n", 0, "list only the latest `N`")
+	return cmd
+}
+
+func (a *app) listSessions(sessions []store.Session) {
+	rows := [][]string{{"ID", "UPDATED", "MODEL", "TITLE"}}
+	for _, s := range sessions {
+		rows = append(rows, []string{s.ID, s.Updated.Local().Format(timeLayout), s.Settings.Model, export.Title(s)})
+	}
+	a.table(rows)
+}
+
+func (a *app) showCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "show ID", Short: "Print a conversation",
+		Long: "Prints the current branch of a conversation, with each attachment's retention.\nWith --json it prints every branch.",
+		Args: takes(1, 1), ValidArgsFunction: a.completeFirstSession,
+		RunE: a.withSession(func(ctx context.Context, e *session.Engine, s store.Session, _ []string) error {
+			c, err := e.Open(ctx, s.ID)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return export.JSON(a.out, export.NewDocument(c.History()))
+			}
+			a.show(c.History())
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON object")
+	return cmd
+}
+
+func (a *app) show(h *session.History) {
+	a.printf("%s (%s)\n", export.Title(h.Session), h.Session.ID)
+	replies := a.markdownWriter()
+	for _, entry := range export.Transcript(h) {
+		a.printf("\n── %s · %s\n", entry.Speaker, entry.Time.Format(timeLayout))
+		for _, b := range entry.Blocks {
+			switch {
+			case b.Kind == export.Attachment:
+				a.printf("[%s · %s]\n", b.Title, b.Text)
+			case b.Kind == export.Aside:
+				a.printf("[%s]\n%s\n", b.Title, indent(b.Text, "  │ "))
+			case entry.User:
+				a.printf("%s\n", b.Text)
+			default:
+				_, _ = io.WriteString(replies, b.Text) // a.out keeps the error
+				replies.Close()
+			}
+		}
+		if entry.Problem != "" {
+			a.printf("[%s]\n", entry.Problem)
+		}
+	}
+	if others := len(h.Messages) - len(h.Branch); others > 0 {
+		a.printf("\n(%s on other branches; --json shows them)\n", count(others, "more message"))
+	}
+}
+
+// A found is a conversation with what a search matched in it.
+type found struct {
+	ID      string    `json:"id"`
+	Title   string    `json:"title"`
+	Updated time.Time `json:"updated"`
+	Matches []match   `json:"matches"`
+}
+
+type match struct {
+	Message string `json:"message,omitempty"` // empty for the title
+	Snippet string `json:"snippet"`
+}
+
+func (a *app) searchCommand() *cobra.Command {
+	var (
+		asJSON bool
+		limit  uint
+	)
+	cmd := &cobra.Command{
+		Use: "search WORDS", Short: "Find conversations by their words",
+		Long: `Finds conversations by their messages, titles, file names and image
+descriptions. Each word may be the start of one; letter case and accents do not
+matter.`,
+		Example: "  gander sessions search heron nest",
+		Args:    takes(1, many), ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.withHistory(func(ctx context.Context, e *session.Engine, words []string) error {
+			results, err := search(ctx, e.Store(), strings.Join(words, " "), int(limit))
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return export.JSON(a.out, results)
+			}
+			a.listFound(results)
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	cmd.Flags().UintVarP(&limit, "limit", "n", 0, "stop after `N` conversations")
+	return cmd
+}
+
+func search(ctx context.Context, db *store.Store, query string, limit int) ([]*found, error) {
+	results, byID := []*found{}, map[string]*found{}
+	for hit, err := range db.Search(ctx, query, 0) {
+		if err != nil {
+			return nil, err
+		}
+		s := hit.Session
+		if byID[s.ID] == nil {
+			if limit > 0 && len(results) == limit {
+				break
+			}
+			byID[s.ID] = &found{ID: s.ID, Title: s.Title, Updated: s.Updated}
+			results = append(results, byID[s.ID])
+		}
+		byID[s.ID].Matches = append(byID[s.ID].Matches, match{hit.Message, hit.Snippet})
+	}
+	return results, nil
+}
+
+func (a *app) listFound(results []*found) {
+	const shown = 3
+	if len(results) == 0 {
+		a.notice("nothing matches")
+	}
+	for _, r := range results {
+		text := fmt.Sprintf("%s  %s  %s\n", r.ID, r.Updated.Local().Format(timeLayout), plain.Line(r.Title))
+		matches := slices.DeleteFunc(r.Matches, func(m match) bool { return m.Message == "" || m.Snippet == r.Title })
+		for _, m := range matches[:min(len(matches), shown)] {
+			text += "    " + plain.Line(m.Snippet) + "\n"
+		}
+		if len(matches) > shown {
+			text += fmt.Sprintf("    and %d more\n", len(matches)-shown)
+		}
+		a.printf("%s", text)
+	}
+}
+
+func (a *app) renameCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "rename ID TITLE", Short: "Change a conversation's title",
+		Args: takes(2, many), ValidArgsFunction: a.completeFirstSession,
+		RunE: a.withSession(func(ctx context.Context, e *session.Engine, s store.Session, title []string) error {
+			return e.Rename(ctx, s.ID, strings.Join(title, " "))
+		}),
+	}
+}
