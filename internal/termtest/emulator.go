@@ -7,6 +7,7 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"regexp"
 	"strings"
 
 	uv "github.com/charmbracelet/ultraviolet"
@@ -145,8 +146,16 @@ func (e *emulator) kittyCommand(data []byte) bool {
 	return true
 }
 
+// DecodeSixel decodes the payload of a sixel sequence.
+func DecodeSixel(payload []byte) (image.Image, error) {
+	// x/ansi's decoder loses the sixels that follow a repeat, unless something
+	// that it ignores comes between.
+	spaced := regexp.MustCompile(`![0-9]+.`).ReplaceAll(payload, []byte("$0 "))
+	return new(sixel.Decoder).Decode(bytes.NewReader(spaced))
+}
+
 func (e *emulator) paintSixel(_ ansi.Params, data []byte) bool {
-	m, err := new(sixel.Decoder).Decode(bytes.NewReader(data))
+	m, err := DecodeSixel(data)
 	if err != nil {
 		return false
 	}

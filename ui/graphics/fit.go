@@ -24,8 +24,10 @@ func fit(pixels, room, cell image.Point) image.Point {
 // are settled first because they are the coarser unit.
 func fill(pixels, room, cell image.Point) image.Point {
 	colsPerRow := float64(pixels.X) * float64(cell.Y) / (float64(pixels.Y) * float64(cell.X))
-	cols := min(room.X, maxSpan)
-	rows := min(room.Y, maxSpan, round(float64(cols)/colsPerRow))
+	cols, rows := min(room.X, maxSpan), min(room.Y, maxSpan)
+	if round(float64(rows)*colsPerRow) > cols {
+		rows = round(float64(cols) / colsPerRow)
+	}
 	return image.Pt(min(cols, round(float64(rows)*colsPerRow)), rows)
 }
 

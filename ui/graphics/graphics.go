@@ -51,6 +51,8 @@ type Screen struct {
 	cache    cache
 	seed     maphash.Seed
 	scene    scene // the last one handed to the painter
+	blurred  bool
+	unseen   bool // an image was sent without the focus, so perhaps to a hidden tmux pane
 }
 
 // New returns a Screen for the terminal out. An override other than [Auto]
@@ -105,7 +107,15 @@ func (s *Screen) Update(msg tea.Msg) tea.Cmd {
 		s.cache.finish(msg)
 		return s.listen
 	case uploaded:
+		s.unseen = s.unseen || s.blurred
 		return s.listen
+	case tea.BlurMsg:
+		s.blurred = true
+	case tea.FocusMsg:
+		if s.unseen {
+			s.out.redrawn()
+		}
+		s.blurred, s.unseen = false, false
 	case tea.WindowSizeMsg:
 		return s.resize(image.Pt(msg.Width, msg.Height))
 	case tea.ModeReportMsg:
@@ -125,7 +135,7 @@ func (s *Screen) Update(msg tea.Msg) tea.Cmd {
 // resize reads the cell size again, since a change of font looks like a resize.
 func (s *Screen) resize(size image.Point) tea.Cmd {
 	if s.size != (image.Point{}) {
-		s.out.resized()
+		s.out.redrawn()
 	}
 	s.size = size
 	s.terminal.windowCell = windowCell(s.out.file)

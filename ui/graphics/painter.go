@@ -91,11 +91,13 @@ func (p *painter) need(uploads []*upload) {
 // discard removes a kitty image from the terminal.
 func (p *painter) discard(u *upload) { p.change(func() { p.kitty.discard(u) }) }
 
-func (p *painter) resized() {
+// redrawn notes that the terminal is drawing itself anew. Under tmux it may
+// lack our images: it can be another terminal, or our pane was hidden.
+func (p *painter) redrawn() {
 	p.change(func() {
 		p.disturb()
 		if p.kitty.inTmux {
-			p.kitty.resend() // another terminal may have been attached
+			p.kitty.resend()
 		}
 	})
 }
