@@ -96,7 +96,7 @@ func TestAPrivateHistoryOpensNoFileForWriting(t *testing.T) {
 	same(t, "the trace has calls", strings.Contains(calls, "execve("), true)
 	for call := range strings.Lines(calls) {
 		for _, sign := range []string{"O_WRONLY", "O_RDWR", "O_CREAT", "mkdir", "rename", "unlink"} {
-			if strings.Contains(call, sign) {
+			if strings.Contains(call, sign) && !strings.Contains(call, "gocoverdir") { // go test -cover writes there
 				t.Error(call)
 			}
 		}

@@ -66,10 +66,11 @@ func TestMatcherStaysInsideAnyText(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	pieces := []string{"a", "B", " ", "é", "\u0301", "\ufe0f", "猫", "\xff", "\xe7", "\x00", "ﬁ", "½", "\u1109", "\u1161", "ﾞ", "ำ", "❤", "."}
 	for range 20_000 {
-		var text string
-		for range 1 + random.IntN(6) {
-			text += pieces[random.IntN(len(pieces))]
+		chosen := make([]string, 1+random.IntN(6))
+		for i := range chosen {
+			chosen[i] = pieces[random.IntN(len(pieces))]
 		}
+		text := strings.Join(chosen, "")
 		start, end, ok := store.Matcher(text)(text)
 		if ok != (strings.TrimSpace(text) != "") || ok && (start >= end || end > len(text)) {
 			t.Fatalf("%+q in itself: %d, %d, %v", text, start, end, ok)
