@@ -96,8 +96,9 @@ func (c *Conversation) File(ctx context.Context, number int) (*attach.File, erro
 	return c.file(ctx, c.History().Attachment(number))
 }
 
-// Holds reports whether a don't-store attachment is still in memory.
-func (c *Conversation) Holds(number int) bool { return c.files.held(number) != nil }
+// Held returns an attachment if it is in memory, as those of the latest turn
+// are, and nil otherwise.
+func (c *Conversation) Held(number int) *attach.File { return c.files.held(number) }
 
 func (c *Conversation) file(ctx context.Context, a store.Attachment) (*attach.File, error) {
 	if f := c.files.held(a.Number); f != nil && !a.Erased {

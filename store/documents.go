@@ -51,7 +51,7 @@ const (
 // Status is how far a message got.
 type Status string
 
-// The statuses. A user's message is Complete, or Failed if its turn was.
+// The statuses. A user's message is always Complete; a turn failed if its reply did.
 const (
 	Complete  Status = "complete"
 	Streaming Status = "streaming"

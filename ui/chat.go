@@ -1,0 +1,272 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gander/attach"
+	"gander/providers"
+	"gander/session"
+	"gander/store"
+	"gander/ui/composer"
+	"gander/ui/transcript"
+)
+
+// A chat is an open conversation, and the screen's state for it.
+type chat struct {
+	conv     *session.Conversation
+	private  bool
+	view     *transcript.Model
+	composer *composer.Model
+
+	// model is zero until it has been looked up, and plan nil.
+	model providers.Model
+	plan  *session.Plan
+	// job is the turn or other request in progress.
+	job    *job
+	queued []composer.Draft
+	// refusal is the notice of why the draft could not be sent as it is.
+	refusal   *notice
+	preloaded bool
+
+	connecting, planning, preparing, describing latest
+}
+
+func (m *model) newChat(conv *session.Conversation) *chat {
+	return &chat{
+		conv: conv, private: conv.Engine() == m.opts.Private,
+		view: transcript.New(conv, &m.theme, m.screen), composer: composer.New(),
+	}
+}
+
+func (m *model) awayChats() []*chat { return slices.Collect(maps.Values(m.away)) }
+
+// engines are those in use: the stored history, then the private one.
+func (m *model) engines() []*session.Engine {
+	return slices.DeleteFunc([]*session.Engine{m.opts.Engine, m.opts.Private}, func(e *session.Engine) bool { return e == nil })
+}
+
+// show switches to a conversation. The one before goes on streaming.
+func (m *model) show(c *chat) {
+	old := m.chat
+	if c == old {
+		return
+	}
+	_, wasAway := m.away[c.conv.ID()]
+	delete(m.away, c.conv.ID())
+	m.chat, m.away[old.conv.ID()] = c, old
+	m.notices, m.focus, m.recall = nil, inComposer, recall{}
+	m.completion.close()
+	m.retire(old)
+	if !wasAway {
+		m.restoreDraft(c)
+	}
+	m.connect(c)
+	m.askPending(c)
+}
+
+// retire saves and lets go of a conversation that is not on screen, once it
+// has nothing left to do.
+func (m *model) retire(c *chat) {
+	id := c.conv.ID()
+	if m.away[id] != c || c.job != nil || len(c.queued) > 0 || c.composer.Draft().Loading() || m.tasks.ctx.Err() != nil {
+		return
+	}
+	delete(m.away, id)
+	c.stopBackground()
+	c.conv.Leave()
+	m.screen.Forget(id + "/")
+	draft := c.composer.Take()
+	for _, item := range draft.Items {
+		m.screen.Forget(item.Picture.Key)
+		if item.Retention == store.Never {
+			m.warn(item.Name + " was not kept with the draft, as it is set to don't store")
+		}
+	}
+	m.change(func(ctx context.Context) error { return c.saveDraft(ctx, draft) }, nil)
+}
+
+func (c *chat) stopBackground() {
+	for _, l := range []*latest{&c.connecting, &c.planning, &c.preparing, &c.describing} {
+		l.replace(nil)
+	}
+}
+
+// open shows a stored conversation, then runs then, which may be nil.
+func (m *model) open(engine *session.Engine, id string, then func(*chat)) {
+	arrive := func(c *chat) {
+		if m.show(c); then != nil {
+			then(c)
+		}
+	}
+	m.opening.replace(nil)
+	if c := m.liveChat(id); c != nil {
+		arrive(c)
+		return
+	}
+	m.opening.replace(fetch(m, func(ctx context.Context) (*session.Conversation, error) { return engine.Open(ctx, id) },
+		func(conv *session.Conversation) { arrive(m.newChat(conv)) }))
+}
+
+func (m *model) liveChat(id string) *chat {
+	if m.chat.conv.ID() == id {
+		return m.chat
+	}
+	return m.away[id]
+}
+
+// start begins a conversation with the current model.
+func (m *model) start(engine *session.Engine) {
+	if m.chat.conv.Engine() == engine && !m.chat.conv.History().Saved() && m.chat.job == nil {
+		return
+	}
+	settings := m.opts.Defaults
+	settings.Model = cmp.Or(m.chat.conv.Settings().Model, settings.Model)
+	m.show(m.newChat(engine.Start(settings)))
+}
+
+func (m *model) startStored() { m.start(m.engines()[0]) }
+
+func (m *model) startPrivate() {
+	if m.opts.Private != nil {
+		m.startPrivateWithDraft()
+		return
+	}
+	fetch(m, func(context.Context) (*session.Engine, error) { return m.opts.Engine.Private() }, func(e *session.Engine) {
+		m.opts.Private = cmp.Or(m.opts.Private, e)
+		m.startPrivateWithDraft()
+	})
+}
+
+// startPrivateWithDraft takes the draft along, since leaving it behind would
+// write it to disk just as the user asks for privacy.
+func (m *model) startPrivateWithDraft() {
+	old := m.chat
+	draft := old.composer.Take()
+	m.start(m.opts.Private)
+	draft.Replaces = ""
+	draft.Items = slices.DeleteFunc(draft.Items, func(item *composer.Item) bool { return item.Number != 0 })
+	m.chat.restore(draft)
+	m.attachmentsChanged(m.chat)
+}
+
+// replan works out what the next prompt holds, for the meter and the captions.
+func (m *model) replan(c *chat) {
+	if c != m.chat || c.model.Name == "" || c.job != nil {
+		return
+	}
+	in := c.composer.Draft().Input()
+	c.planning.replace(fetch(m, func(ctx context.Context) ([2]*session.Plan, error) {
+		// Failures are reported when the draft is prepared or sent.
+		bare, _ := c.conv.Plan(ctx, session.Input{})
+		if in.Empty() {
+			return [2]*session.Plan{bare, bare}, nil
+		}
+		full, _ := c.conv.Plan(ctx, in)
+		return [2]*session.Plan{bare, cmp.Or(full, bare)}, nil
+	}, func(plans [2]*session.Plan) {
+		if c.plan = plans[1]; plans[0] != nil {
+			c.view.SetPlan(plans[0])
+		}
+	}))
+}
+
+// draftOwner is the conversation that a draft is saved under: none, until the
+// conversation has begun.
+func (c *chat) draftOwner() string {
+	if c.conv.History().Saved() {
+		return c.conv.ID()
+	}
+	return ""
+}
+
+func (c *chat) saveDraft(ctx context.Context, d composer.Draft) error {
+	saved := store.Draft{Text: d.Text}
+	for _, item := range d.Items {
+		file := store.DraftFile{Name: item.Name, Info: item.Info, Choices: item.Choices, Number: item.Number}
+		if item.File != nil {
+			file.Data = item.File.Bytes()
+		}
+		if item.Cancel == nil && item.Retention != store.Never {
+			saved.Files = append(saved.Files, file)
+		}
+	}
+	if strings.TrimSpace(saved.Text) == "" && len(saved.Files) == 0 {
+		return nil
+	}
+	err := c.conv.Engine().Store().SaveDraft(ctx, c.draftOwner(), saved)
+	if errors.Is(err, store.ErrNotFound) { // deleted elsewhere: keep it for the next new conversation
+		saved.Files = slices.DeleteFunc(saved.Files, func(f store.DraftFile) bool { return f.Number != 0 })
+		err = c.conv.Engine().Store().SaveDraft(ctx, "", saved)
+	}
+	if err != nil {
+		return fmt.Errorf("the draft could not be saved: %w\n\n%s", err, d.Text)
+	}
+	return nil
+}
+
+func (m *model) restoreDraft(c *chat) {
+	m.tasks.spawn(func(ctx context.Context) func() {
+		saved, err := c.conv.Engine().Store().TakeDraft(context.WithoutCancel(ctx), c.draftOwner())
+		if err == nil && saved.Text == "" && len(saved.Files) == 0 {
+			return nil
+		}
+		return func() {
+			m.fail(err)
+			draft := composer.Draft{Text: saved.Text}
+			for _, f := range saved.Files {
+				a := session.Attachment{Number: f.Number, Choices: f.Choices}
+				if f.Number == 0 {
+					a.File = attach.Restore(f.Name, f.Data, f.Info)
+				}
+				draft.Items = append(draft.Items, c.newItem(a))
+			}
+			c.restore(draft)
+			if m.liveChat(c.conv.ID()) == nil { // the user has moved on already
+				m.away[c.conv.ID()] = c
+			}
+			m.attachmentsChanged(c)
+		}
+	})
+}
+
+// restore puts a draft back, ahead of whatever has been typed since. Text too
+// long to edit becomes an attachment.
+func (c *chat) restore(d composer.Draft) {
+	since := c.composer.Take()
+	text := d.Text + since.Text
+	if d.Text != "" && since.Text != "" {
+		text = d.Text + "\n\n" + since.Text
+	}
+	for _, item := range slices.Concat(d.Items, since.Items) {
+		c.composer.Add(item)
+	}
+	if c.composer.Replaces = cmp.Or(d.Replaces, since.Replaces); composer.Fits(text) {
+		c.composer.SetText(text)
+	} else {
+		c.composer.Add(c.foldedText(text))
+	}
+}
+
+func (c *chat) returnQueued() {
+	for _, d := range slices.Backward(c.queued) {
+		c.restore(d)
+	}
+	c.queued = nil
+}
+
+// last is the branch's last message from one speaker.
+func (c *chat) last(role store.Role) (store.Message, bool) {
+	branch := c.conv.History().Branch
+	for i := len(branch) - 1; i >= 0; i-- {
+		if branch[i].Role == role {
+			return branch[i], true
+		}
+	}
+	return store.Message{}, false
+}

@@ -1,0 +1,210 @@
+package ui
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"gander/ui/dialog"
+	"gander/ui/draw"
+)
+
+// completion is the list above the composer, for "/" and "@".
+type completion struct {
+	rows            []dialog.Row
+	selected, first int
+	// deliberate is set once the user has moved through the list.
+	deliberate bool
+	dismissed  string // the word for which Esc closed it
+	lookup     latest
+	tree       []dialog.Row // the working folder's files, while a word is completed
+}
+
+const completionRows = 6
+
+func (c *completion) close() {
+	c.lookup.replace(nil)
+	c.rows, c.selected, c.deliberate = nil, 0, false
+}
+
+// complete offers commands or files for the word at the cursor.
+func (m *model) complete() {
+	box, list := m.chat.composer, &m.completion
+	word := box.Word()
+	switch {
+	case word == list.dismissed:
+		list.close()
+	case strings.HasPrefix(word, "/") && box.Text() == word:
+		list.close()
+		list.rows = m.commandCompletions(word[1:])
+	case strings.HasPrefix(word, "@"):
+		m.completeFile(word)
+	default:
+		list.close()
+		list.tree, list.dismissed = nil, ""
+	}
+}
+
+func (m *model) commandCompletions(typed string) []dialog.Row {
+	var rows []dialog.Row
+	for _, cmd := range m.keys.commands {
+		if !cmd.keyOnly {
+			rows = append(rows, dialog.Row{Title: "/" + cmd.name, Note: cmd.title, Choose: func() {
+				m.chat.composer.SetText("/" + cmd.name + " ")
+			}})
+		}
+	}
+	return dialog.Match("/"+typed, rows)
+}
+
+func (m *model) completeFile(word string) {
+	c, list := m.chat, &m.completion
+	tree := list.tree
+	type found struct{ tree, matches []dialog.Row }
+	list.lookup.replace(fetch(m, func(ctx context.Context) (found, error) {
+		typed := word[1:]
+		if folder, name := filepath.Split(typed); filepath.IsAbs(typed) || strings.HasPrefix(typed, "~") || strings.HasPrefix(typed, ".") {
+			rows := dialog.Match(name, folderRows(expandHome(folder), name))
+			for i := range rows {
+				rows[i].Title = folder + rows[i].Title
+			}
+			return found{tree, rows}, nil
+		}
+		if tree == nil {
+			tree = treeRows(ctx)
+		}
+		return found{tree, slices.Clone(dialog.Match(typed, tree))}, nil
+	}, func(f found) {
+		list.tree, list.rows, list.selected = f.tree, f.matches[:min(len(f.matches), 100)], 0
+		for i, row := range list.rows {
+			list.rows[i].Choose = func() {
+				if c.composer.Erase(c.composer.Word()); strings.HasSuffix(row.Title, "/") {
+					c.composer.Insert("@" + row.Title)
+				} else {
+					m.attachSource(expandHome(row.Title), row.Title)
+				}
+			}
+		}
+	}))
+}
+
+// treeRows lists the files under the working folder, nearest first, for as long
+// as a key press can wait.
+func treeRows(ctx context.Context) []dialog.Row {
+	rows, deadline := []dialog.Row{}, time.Now().Add(300*time.Millisecond)
+	for queue := []string{""}; len(queue) > 0 && len(rows) < 20_000 && time.Now().Before(deadline) && ctx.Err() == nil; queue = queue[1:] {
+		for _, row := range folderRows(queue[0], "") {
+			if row.Title = queue[0] + row.Title; !strings.HasSuffix(row.Title, "/") {
+				rows = append(rows, row)
+			} else if !strings.HasSuffix(row.Title, "node_modules/") && row.Note == "" {
+				queue = append(queue, row.Title)
+			}
+		}
+	}
+	return rows
+}
+
+// folderRows lists a folder: its folders, with a slash, then its files. Hidden
+// ones are listed only if typed starts with a dot.
+func folderRows(folder, typed string) []dialog.Row {
+	entries, _ := os.ReadDir(filepath.Clean(folder)) // what cannot be read offers nothing
+	var folders, files []dialog.Row
+	for _, entry := range entries {
+		row, isFolder := dialog.Row{Title: entry.Name()}, entry.IsDir()
+		if entry.Type()&fs.ModeSymlink != 0 {
+			info, err := os.Stat(filepath.Join(folder, entry.Name()))
+			row.Note, isFolder = "link", err == nil && info.IsDir()
+		}
+		switch {
+		case strings.HasPrefix(row.Title, ".") && !strings.HasPrefix(typed, "."):
+		case isFolder:
+			row.Title += "/"
+			folders = append(folders, row)
+		default:
+			files = append(files, row)
+		}
+	}
+	return append(folders, files...)
+}
+
+func expandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return home + path[1:]
+	}
+	return path
+}
+
+// completeKey handles a key while the list is open, and reports whether it did.
+func (m *model) completeKey(key tea.KeyPressMsg) bool {
+	list, box := &m.completion, m.chat.composer
+	if len(list.rows) == 0 {
+		return false
+	}
+	row, word := list.rows[list.selected], box.Word()
+	switch key.String() {
+	case "up":
+		list.selected, list.deliberate = max(0, list.selected-1), true
+	case "down":
+		list.selected, list.deliberate = min(len(list.rows)-1, list.selected+1), true
+	case "esc":
+		list.dismissed = word
+		list.close()
+	case "tab":
+		row.Choose()
+		m.complete()
+	case "enter":
+		// A loose match is taken only if the user went to it, so that a word
+		// such as /usr or @team can be sent as it is.
+		if word != "" && (list.deliberate || strings.Contains(strings.ToLower(row.Title), strings.ToLower(word[1:]))) {
+			row.Choose()
+			m.complete()
+			return strings.HasPrefix(word, "@") || m.runTyped()
+		}
+		list.close()
+		return false
+	default:
+		return false
+	}
+	return true
+}
+
+func (m *model) completionLines(width int) []string {
+	list := &m.completion
+	list.first = draw.Window(list.first, list.selected, completionRows, len(list.rows))
+	var lines []string
+	for i := list.first; i < min(len(list.rows), list.first+completionRows); i++ {
+		lines = append(lines, list.rows[i].Line(&m.theme, min(width, 76), i == list.selected))
+	}
+	return lines
+}
+
+// typedCommand reads the composer as "/name argument". Text that only looks
+// like a command is a message.
+func (m *model) typedCommand() (cmd *command, arg string, ok bool) {
+	text, slashed := strings.CutPrefix(m.chat.composer.Text(), "/")
+	name, arg, _ := strings.Cut(text, " ")
+	cmd, arg = m.keys.named(strings.ToLower(strings.TrimSpace(name))), strings.TrimSpace(arg)
+	return cmd, arg, slashed && cmd != nil && !cmd.keyOnly && (arg == "" || cmd.arg != "")
+}
+
+// runTyped runs the command in the composer, which keeps it if it fails.
+func (m *model) runTyped() bool {
+	cmd, arg, ok := m.typedCommand()
+	if !ok {
+		return false
+	}
+	box := m.chat.composer
+	typed := box.Text()
+	box.SetText("")
+	m.completion.close()
+	if m.fail(m.run(cmd, arg)) && arg != "" {
+		box.SetText(typed)
+	}
+	return true
+}

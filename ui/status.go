@@ -1,0 +1,152 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"gander/session"
+	"gander/store"
+	"gander/ui/draw"
+)
+
+// modelStatus names the model, and says whether prompts leave the machine.
+func (m *model) modelStatus() string {
+	c, t := m.chat, &m.theme
+	settings := c.conv.Settings()
+	status := draw.Label(cmp.Or(settings.Model, "no model"), max(16, m.terminal.size.X/2-4))
+	dot := t.Muted.On(" · ")
+	switch {
+	case c.model.Name == "":
+	case c.model.Local:
+		status += dot + t.Good.On("local")
+	default:
+		status += dot + t.Warning.On("remote")
+	}
+	if c.private {
+		status += dot + t.Warning.On("private")
+	}
+	if settings.Persona != "" {
+		status += dot + t.Muted.On(draw.Label(settings.Persona, 20))
+	}
+	return status
+}
+
+// meter is how much of the context the next prompt takes.
+func (m *model) meter() string {
+	plan := m.chat.plan
+	if plan == nil || plan.Model.Context == 0 {
+		return ""
+	}
+	ink := m.theme.Muted
+	if plan.Tokens > plan.Budget*9/10 {
+		ink = m.theme.Warning
+	}
+	return ink.On(fmt.Sprintf("%d%% of %s", 100*plan.Tokens/plan.Model.Context, draw.Tokens(plan.Model.Context)))
+}
+
+// composerNote says that the draft is an edit, or names what the model has
+// just stopped seeing.
+func (m *model) composerNote(width int) string {
+	c, t := m.chat, &m.theme
+	if c.composer.Replaces != "" {
+		return t.Accent.On("editing") + t.Muted.On(" · sending makes a new branch")
+	}
+	left := c.justLeft()
+	if len(left) == 0 || c.job != nil {
+		return ""
+	}
+	name, it := left[0].Name, "it"
+	if held := c.conv.Held(left[0].Number); held != nil {
+		name = held.Name()
+	}
+	if len(left) > 1 {
+		name, it = draw.Count(len(left), "attachment"), "them"
+	}
+	how := " " + t.Muted.On("shows "+it+" again")
+	return t.Muted.On(draw.Label(name, max(12, width-50))+" left the context · ") + m.keys.label("again") + how
+}
+
+// justLeft lists the last question's attachments that the next prompt lacks.
+func (c *chat) justLeft() []store.Attachment {
+	question, ok := c.last(store.User)
+	if !ok || c.plan == nil {
+		return nil
+	}
+	var left []store.Attachment
+	for i := len(c.plan.Decisions) - 1; i >= 0 && len(c.plan.Decisions)-i < 100; i-- {
+		d := c.plan.Decisions[i]
+		if d.Message == question.ID && !c.drafted(d.Attachment.Number) &&
+			(d.Reason == session.Dropped || d.Reason == session.NotStored && c.conv.Held(d.Attachment.Number) != nil) {
+			left = append(left, d.Attachment)
+		}
+	}
+	return left
+}
+
+// activityLines shows what is being waited for, and the messages waiting.
+func (m *model) activityLines(width int) []string {
+	c, t := m.chat, &m.theme
+	var lines []string
+	if j := c.job; j != nil && j.activity != "" && (j.spins > 0 || j.sending == "") {
+		if j.sending != "" {
+			lines = append(lines, t.Muted.On("› "+draw.Label(j.sending, width-2)))
+		}
+		frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+		lines = append(lines, t.Reply.On(string(frames[j.spins%len(frames)]))+" "+t.Muted.On(draw.Label(j.activity+"…", width-2)))
+	}
+	for _, d := range c.queued[:min(len(c.queued), 3)] {
+		words := []string{d.Text}
+		for _, item := range d.Items {
+			words = append(words, "["+item.Name+"]")
+		}
+		state := "queued"
+		if d.Loading() {
+			state = "reading…"
+		}
+		lines = append(lines, t.Muted.On(draw.Spread("› "+draw.Label(strings.Join(words, " "), width), state, width)))
+	}
+	return lines
+}
+
+// hints are the keys that matter now.
+func (m *model) hints() []draw.Hint {
+	c := m.chat
+	hint := func(does string, names ...string) draw.Hint { return m.keys.hint(m.focus, does, names...) }
+	palette, back := hint("commands", "palette"), hint("back", "stop")
+	switch {
+	case len(m.completion.rows) > 0:
+		return []draw.Hint{{Key: "↑↓", Does: "move"}, {Key: "tab", Does: "complete"}, {Key: "enter", Does: "choose"}, {Key: "esc", Does: "close"}}
+	case m.focus == inAttachments:
+		hints := []draw.Hint{hint("retention", "retention"), hint("describe", "describe"), hint("remove", "remove")}
+		if isPDF(m) == "" {
+			hints = append(hints, hint("pages", "pages"), hint("mode", "pdf"))
+		}
+		if pictured(m) == "" {
+			hints = append(hints, hint("view", "preview"))
+		}
+		if wasText(m) == "" {
+			hints = append(hints, hint("to text", "unattach"))
+		}
+		return append(hints, hint("detail", "detail"), hint("select", "previous-attachment", "next-attachment"), back)
+	case m.focus == inMessages:
+		hints := []draw.Hint{hint("select", "previous-message", "next-message")}
+		if selected, _ := c.view.Selected(); len(c.conv.History().Alternatives(selected)) > 1 {
+			hints = append(hints, hint("versions", "older", "newer"))
+		}
+		return append(hints, hint("copy", "copy"), hint("edit", "edit"), hint("retry", "retry"), hint("fork", "fork"),
+			hint("delete", "delete-message"), hint("code", "code"), hint("unfold", "fold"), hint("view", "pictures"), back)
+	case c.job != nil:
+		return []draw.Hint{hint("stop", "stop"), hint("queue a message", "send"), palette}
+	case len(c.composer.Items) > 0:
+		return []draw.Hint{hint("send", "send"), hint("retention", "retention"), hint("describe, remove…", "focus"), palette}
+	}
+	newline := hint("new line", "newline")
+	if m.terminal.shiftKeys && m.keys.find(inComposer, "shift+enter") == m.keys.named("newline") {
+		newline.Key = "shift+enter"
+	}
+	if begun(m) == "" && c.composer.Empty() {
+		return []draw.Hint{hint("attach", "attach"), hint("copy, edit, retry…", "focus"), hint("new", "new"), hint("search", "search"), palette}
+	}
+	return []draw.Hint{hint("send", "send"), newline, hint("attach", "attach"), hint("keys", "help"), palette}
+}
