@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"gander/attach/internal/audio"
+	"gander/attach/internal/pdf"
 	"gander/attach/internal/picture"
 )
 
@@ -17,10 +19,14 @@ type File struct {
 	name string
 	data []byte
 	info Info
+	pdf  pdf.Document
 
-	decoded memo[struct{}, *picture.Picture]
-	images  memo[Spec, []Rendition]
-	text    memo[struct{}, string]
+	decoded    memo[struct{}, *picture.Picture]
+	images     memo[Spec, []Rendition]
+	text       memo[struct{}, string]
+	pages      memo[pageKey, Rendition]
+	pageTexts  memo[int, string]
+	selections memo[string, []byte]
 }
 
 // Open reads and checks the file at path.
@@ -38,14 +44,15 @@ func Open(ctx context.Context, path string) (*File, error) {
 // the file's name. The File keeps data, which must not be changed afterwards.
 func New(ctx context.Context, name string, data []byte, password string) (*File, error) {
 	f := Restore(name, data, Info{Size: int64(len(data))})
+	f.pdf.Password = password
 	if err := f.check(ctx); err != nil {
 		f.Release()
-		return nil, named(f.name, err)
+		return nil, f.explain(err)
 	}
 	return f, nil
 }
 
-func (f *File) check(ctx context.Context) error {
+func (f *File) check(ctx context.Context) (err error) {
 	switch {
 	case len(f.data) == 0:
 		return errors.New("the file is empty. If it is still being saved or synced, wait and attach it again")
@@ -58,13 +65,21 @@ func (f *File) check(ctx context.Context) error {
 		return f.checkImage(ctx)
 	case KindText, KindOffice:
 		return f.checkText(ctx)
+	case KindPDF:
+		return f.checkPDF(ctx)
+	case KindAudio:
+		measure := audio.MP3
+		if f.info.MediaType == typeWAV {
+			measure = audio.WAV
+		}
+		f.info.Duration, err = measure(f.data)
 	}
-	return nil
+	return err
 }
 
 // Restore makes a File of stored bytes that were checked before. It does no work.
 func Restore(name string, data []byte, info Info) *File {
-	return &File{name: baseName(name), data: data, info: info}
+	return &File{name: baseName(name), data: data, info: info, pdf: pdf.Document{Data: data}}
 }
 
 // Name is the file's name without its folder, for display only.
@@ -80,6 +95,21 @@ func (f *File) Bytes() []byte { return f.data }
 // renditions stay, and the File still works afterwards.
 func (f *File) Release() {
 	held.drop(f)
+	if f.info.Kind == KindPDF {
+		f.pdf.Close()
+	}
+}
+
+// explain finishes an error for users.
+func (f *File) explain(err error) error {
+	switch {
+	case !errors.Is(err, ErrPassword):
+	case f.pdf.Password == "":
+		err = fmt.Errorf("%w. Enter its password, or attach an unlocked copy", err)
+	default:
+		err = reworded{"that password does not open the PDF. Check it and try again", err}
+	}
+	return named(f.name, err)
 }
 
 func baseName(path string) string {

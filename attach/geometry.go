@@ -9,6 +9,7 @@ import (
 const (
 	pageEdge    = 2000  // a page's longer side when the Spec sets no size
 	longestEdge = 65000 // JPEG can hold little more
+	pagePixels  = 64e6  // the most that a page is drawn with, whatever the Spec
 	maxTiles    = 16
 	glanceEdge  = 512 // a Spec this small asks for a glance, so it gets no tiles
 )
@@ -33,13 +34,13 @@ func (i Info) Tiles(s Spec) []image.Point {
 // parts cuts an image into overlapping pieces if fitting it whole would
 // squeeze it past reading. A wide photo is a panorama, and stays whole.
 func (i Info) parts(s Spec) []image.Rectangle {
-	whole := image.Rect(0, 0, i.Width, i.Height)
+	all := image.Rect(0, 0, i.Width, i.Height)
 	short, long := min(i.Width, i.Height), max(i.Width, i.Height)
 	tall := 2*i.Height >= 5*i.Width
 	wide := i.Lossless && i.Width >= 4*i.Height
 	square := s.fit(image.Pt(longestEdge, longestEdge)).X
 	if !tall && !wide || square <= glanceEdge || s.scale(float64(short), float64(long)) >= 0.75 {
-		return []image.Rectangle{whole}
+		return []image.Rectangle{all}
 	}
 
 	// span is the longest piece that fits at the best scale the short side allows.
@@ -52,7 +53,7 @@ func (i Info) parts(s Spec) []image.Rectangle {
 	overlap := span / 16
 	n := min(maxTiles, ceilDiv(long-overlap, span-overlap))
 	if n < 2 {
-		return []image.Rectangle{whole}
+		return []image.Rectangle{all}
 	}
 	span = ceilDiv(long+(n-1)*overlap, n)
 
@@ -96,7 +97,7 @@ func (s Spec) fill(w, h float64) image.Point {
 	if s.MaxEdge <= 0 && s.MaxPixels <= 0 {
 		s.MaxEdge = pageEdge
 	}
-	return s.scaled(w, h, s.scale(w, h))
+	return s.scaled(w, h, min(s.scale(w, h), math.Sqrt(pagePixels/(w*h))))
 }
 
 func (s Spec) scaled(w, h, scale float64) image.Point {
@@ -109,10 +110,12 @@ func (s Spec) scaled(w, h, scale float64) image.Point {
 	return size
 }
 
+var whole = Region{0, 0, 1, 1}
+
 // checked returns r with the zero Region spelt out, or says what is wrong with it.
 func (r Region) checked() (Region, error) {
 	if r == (Region{}) {
-		return Region{0, 0, 1, 1}, nil
+		return whole, nil
 	}
 	const slack = 1e-6 // for a caller's rounding errors
 	for i, v := range r {

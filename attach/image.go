@@ -58,7 +58,7 @@ func (f *File) Images(ctx context.Context, s Spec) ([]Rendition, error) {
 		}
 		return tiles, nil
 	})
-	return images, named(f.name, err)
+	return images, f.explain(err)
 }
 
 // passThrough spares a file that already fits a second lossy encoding.
@@ -111,31 +111,41 @@ func encode(ctx context.Context, pic *picture.Picture, part image.Rectangle, s S
 func (f *File) Crop(ctx context.Context, page int, r Region, s Spec) (Rendition, error) {
 	var crop Rendition
 	r, err := f.checkView(page, r)
-	if err == nil {
+	switch {
+	case err != nil:
+	case f.info.Kind == KindPDF:
+		crop, err = f.cutPage(ctx, page, r, s)
+	default:
 		crop, err = f.cut(ctx, r.within(image.Pt(f.info.Width, f.info.Height)), s)
 	}
-	return crop, named(f.name, err)
+	return crop, f.explain(err)
 }
 
 // Pixels is a region of an image or page for display: upright, sRGB, opaque
-// and at most maxEdge on its longer side. An image is never enlarged. It stays
-// decoded for a while, so that further calls are quick.
+// and at most maxEdge on its longer side, as an [*image.RGBA]. An image is never
+// enlarged. It stays decoded for a while, so that further calls are quick.
 func (f *File) Pixels(ctx context.Context, page int, r Region, maxEdge int) (image.Image, error) {
 	img, err := f.pixels(ctx, page, r, Spec{MaxEdge: maxEdge})
-	return img, named(f.name, err)
+	if err != nil {
+		return nil, f.explain(err)
+	}
+	return img, nil
 }
 
-func (f *File) pixels(ctx context.Context, page int, r Region, s Spec) (image.Image, error) {
+func (f *File) pixels(ctx context.Context, page int, r Region, s Spec) (*image.RGBA, error) {
 	r, err := f.checkView(page, r)
 	if err != nil {
 		return nil, err
+	}
+	if f.info.Kind == KindPDF {
+		return f.drawPage(ctx, page, r, s)
 	}
 	pic, err := f.picture(ctx)
 	if err != nil {
 		return nil, err
 	}
 	part := r.within(pic.Size())
-	return pic.Pixels(ctx, part, s.fit(part.Size()))
+	return pic.Pixels(part, s.fit(part.Size())), nil
 }
 
 func (f *File) checkView(page int, r Region) (Region, error) {

@@ -51,10 +51,7 @@ func (m *memo[K, V]) get(ctx context.Context, key K, work func(context.Context) 
 func (m *memo[K, V]) start(ctx context.Context, key K, work func(context.Context) (V, error)) *job[V] {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	j := &job[V]{done: make(chan struct{}), cancel: cancel}
-	if m.jobs == nil {
-		m.jobs = map[K]*job[V]{}
-	}
-	m.jobs[key] = j
+	m.add(key, j)
 	go func() {
 		defer close(j.done)
 		defer cancel()
@@ -81,6 +78,22 @@ func (m *memo[K, V]) remove(key K, j *job[V]) {
 	if m.jobs[key] == j {
 		delete(m.jobs, key)
 	}
+}
+
+// put remembers a result that came about some other way.
+func (m *memo[K, V]) put(key K, value V) {
+	j := &job[V]{done: make(chan struct{}), cancel: func() {}, value: value}
+	close(j.done)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.add(key, j)
+}
+
+func (m *memo[K, V]) add(key K, j *job[V]) {
+	if m.jobs == nil {
+		m.jobs = map[K]*job[V]{}
+	}
+	m.jobs[key] = j
 }
 
 // forget drops every result. Jobs under way still answer their callers.

@@ -7,15 +7,15 @@ import (
 
 	"github.com/gabriel-vasile/mimetype"
 
+	"gander/attach/internal/audio"
+	"gander/attach/internal/office"
 	"gander/attach/internal/picture"
 )
 
 const (
-	typePDF  = "application/pdf"
-	typeWAV  = "audio/wav"
-	typeMP3  = "audio/mpeg"
-	typeDocx = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-	typeXlsx = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+	typePDF = "application/pdf"
+	typeWAV = "audio/wav"
+	typeMP3 = "audio/mpeg"
 )
 
 // Sniff tells what kind of file data is, cheaply and by its content.
@@ -42,12 +42,18 @@ func sniff(data []byte) (Kind, string) {
 	if imageType := picture.MediaType(data); imageType != "" {
 		return KindImage, imageType
 	}
+	if officeType := office.MediaType(data); officeType != "" {
+		return KindOffice, officeType
+	}
+	if audio.IsMP3(data) {
+		return KindAudio, typeMP3
+	}
 	switch mediaType {
 	case typePDF:
 		return KindPDF, mediaType
 	case typeWAV, typeMP3:
 		return KindAudio, mediaType
-	case typeDocx, typeXlsx:
+	case office.Docx, office.Xlsx: // cut off, or it would have been found above
 		return KindOffice, mediaType
 	}
 	return KindFile, mediaType
@@ -57,11 +63,22 @@ func sniff(data []byte) (Kind, string) {
 // is refused as text and not passed on as an unknown file.
 func looksLikeText(data []byte) bool {
 	head := data[:min(len(data), 8192)]
-	if markedUTF16(head) {
+	if markedUTF16(head) || unmarkedUTF16(head) {
 		return true
 	}
 	binary := func(b byte) bool { return b < '\a' || b > '\r' && b < ' ' && b != 0x1b && b != 0x1a }
 	return !slices.ContainsFunc(head, binary)
+}
+
+// unmarkedUTF16 spots Latin letters that alternate with zeros.
+func unmarkedUTF16(head []byte) bool {
+	head = bytes.TrimPrefix(head[:min(len(head), 64)], []byte{0})
+	for i, b := range head {
+		if (i%2 == 1) != (b == 0) || b != 0 && b < '\t' {
+			return false
+		}
+	}
+	return len(head) >= 8
 }
 
 func markedUTF16(data []byte) bool {

@@ -8,27 +8,31 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"gander/attach/internal/office"
 )
 
 // Text is the content of a text, docx or xlsx file, as UTF-8 with LF line ends.
 func (f *File) Text(ctx context.Context) (string, error) {
 	text, err := f.text.get(ctx, struct{}{}, f.extractText)
-	return text, named(f.name, err)
+	return text, f.explain(err)
 }
 
 func (f *File) checkText(ctx context.Context) error {
 	text, err := f.text.get(ctx, struct{}{}, f.extractText)
 	if err == nil && text == "" {
-		return errors.New("the file holds no text. If it holds pictures, export it as a PDF and attach that")
+		return errors.New("the file holds no text. If it has pictures, export it as a PDF and attach that")
 	}
 	f.info.TextSize = len(text)
 	return err
 }
 
 func (f *File) extractText(ctx context.Context) (string, error) {
-	switch {
-	case f.info.Kind == KindText:
+	switch f.info.Kind {
+	case KindText:
 		return decodeText(f.data)
+	case KindOffice:
+		return office.Text(ctx, f.data, MaxUnzipped)
 	}
 	return "", errors.New("not a text, docx or xlsx file, so it cannot be read as text")
 }
