@@ -25,7 +25,7 @@ func TestTextAndLine(t *testing.T) {
 }
 
 func TestCleanTextDoesNotAllocate(t *testing.T) {
-	if n := testing.AllocsPerRun(10, func() { Text("a\tb\n鷺 \ufffd"); Line("鷺.png") }); n != 0 {
+	if n := testing.AllocsPerRun(10, func() { _, _ = Text("a\tb\n鷺 \ufffd"), Line("鷺.png") }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
 }

@@ -2,8 +2,10 @@ package markdown
 
 import (
 	"bufio"
+	"bytes"
 	"html"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 
@@ -36,11 +38,22 @@ var inlineParser = sync.OnceValue(func() parser.Parser {
 			util.Prioritized(parser.NewLinkParser(), 2),
 			util.Prioritized(parser.NewAutoLinkParser(), 3),
 			util.Prioritized(parser.NewEmphasisParser(), 4),
-			util.Prioritized(extension.NewStrikethroughParser(), 5),
+			util.Prioritized(twoTildes{extension.NewStrikethroughParser()}, 5),
 			util.Prioritized(extension.NewLinkifyParser(extension.WithLinkifyAllowedProtocols([]string{"http:", "https:"})), 6),
 		),
 	)
 })
+
+// twoTildes leaves single tildes alone, which would turn "5~10 or 20~30" into
+// "510 or 2030".
+type twoTildes struct{ parser.InlineParser }
+
+func (p twoTildes) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte("~~")) {
+		return nil
+	}
+	return p.InlineParser.Parse(parent, block, pc)
+}
 
 // inline has Glamour style the text of a paragraph, heading or cell.
 func (r *Renderer) inline(source string, style glamour.StylePrimitive) styled {
@@ -97,6 +110,10 @@ func (t translator) node(n ast.Node, style glamour.StylePrimitive) []glamour.Ele
 	case *ast.CodeSpan:
 		e = t.codeSpan(n, style)
 	case *ast.Emphasis:
+		if t.isArithmetic(n) {
+			stars := []glamour.ElementRenderer{literal(strings.Repeat("*", n.Level), style)}
+			return slices.Concat(stars, t.children(n, style), stars)
+		}
 		e = &glamour.EmphasisElement{Level: n.Level, Children: t.children(n, style)}
 	case *extast.Strikethrough:
 		style.CrossedOut = t.styles.Strikethrough.CrossedOut
@@ -112,6 +129,17 @@ func (t translator) node(n ast.Node, style glamour.StylePrimitive) []glamour.Ele
 		return t.children(n, style)
 	}
 	return []glamour.ElementRenderer{e}
+}
+
+// isArithmetic reports stars that touch a letter or digit on both outer sides,
+// as in 2*3*4 or x**2 + y**2.
+func (t translator) isArithmetic(n *ast.Emphasis) bool {
+	before, ok := n.PreviousSibling().(*ast.Text)
+	after, ok2 := n.NextSibling().(*ast.Text)
+	if !ok || !ok2 || before.Segment.IsEmpty() || after.Segment.IsEmpty() || before.SoftLineBreak() || before.HardLineBreak() {
+		return false
+	}
+	return util.IsAlphaNumeric(t.source[before.Segment.Stop-1]) && util.IsAlphaNumeric(t.source[after.Segment.Start])
 }
 
 func (t translator) codeSpan(n *ast.CodeSpan, around glamour.StylePrimitive) glamour.ElementRenderer {

@@ -29,6 +29,7 @@ func TestLayout(t *testing.T) {
 		{"long code", "    " + strings.Repeat("x", 30), "╭\n│ " + strings.Repeat("x", 28) + "\n┆ xx\n╰"},
 		{"html", "<div>\nVec<T> <std::string>\n<!-- x -->", "<div>\nVec<T> <std::string>\n<!-- x -->"},
 		{"literals", ":smile: \\*a\\* &lt; `\\* &lt;`", ":smile: *a* < `\\* &lt;`"},
+		{"arithmetic", "2*3*4\n\nx**2 + y**2\n\n5~10 or 20~30 ~~a~~ *b*", "2*3*4\n\nx**2 + y**2\n\n5~10 or 20~30 a b"},
 		{"entities", "&#27;[2J &#x9b;1m &#x202e;a", "[2J 1m a"},
 		{"link", "[a](https://b.example)", "a (https://b.example)"},
 		{"link as its own label", "[http://a.io](http://a.io)", "http://a.io"},
@@ -139,7 +140,9 @@ func TestRandomTextStreams(t *testing.T) {
 }
 
 func FuzzStream(f *testing.F) {
-	f.Add(sample, uint64(0))
+	for part := range strings.SplitSeq(sample, "\n\n") {
+		f.Add(part, uint64(0))
+	}
 	f.Add("> 1. a|b\n>    -|-\n>    `c`|[d](mailto:e)\n\n    f", uint64(1))
 	f.Fuzz(checkStreamed)
 }

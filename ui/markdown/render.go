@@ -19,12 +19,14 @@ type Renderer struct {
 	context func() glamour.RenderContext
 	pens    pens
 	recent  map[codeLine]styled // spares the finished lines of an open fence
+	stalled map[string]bool     // languages that are no longer highlighted
 }
 
 // NewRenderer returns a renderer whose lines are at most width cells wide, or
 // 8 if width is less.
 func NewRenderer(p Palette, width int) *Renderer {
-	r := &Renderer{width: max(width, minWidth), styles: styleSheet(p), pens: pensFor(p), recent: map[codeLine]styled{}}
+	r := &Renderer{width: max(width, minWidth), styles: styleSheet(p), pens: pensFor(p)}
+	r.recent, r.stalled = map[codeLine]styled{}, map[string]bool{}
 	r.context = sync.OnceValue(func() glamour.RenderContext {
 		return glamour.NewRenderContext(glamour.Options{Styles: r.styles})
 	})
