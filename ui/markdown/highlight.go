@@ -85,10 +85,20 @@ func (r *Renderer) tokens(language, source string) []chroma.Token {
 	if name == "" || r.stalled[name] || lexerNames()[name] == nil {
 		return nil
 	}
-	start := time.Now()
-	all, _ := chroma.Tokenise(lexerNames()[name], nil, maskEscapes(source)+"\n")
-	if time.Since(start) >= stall {
-		r.stalled[name] = true
+	next, err := lexerNames()[name].Tokenise(nil, maskEscapes(source)+"\n")
+	if err != nil {
+		return nil
+	}
+	var all []chroma.Token
+	for start, left := time.Now(), len(source); left > 0 && !r.stalled[name]; {
+		token := next()
+		if token == chroma.EOF {
+			break
+		}
+		all, left = append(all, token), left-len(token.Value)
+		if time.Since(start) >= stall {
+			r.stalled[name] = true
+		}
 	}
 	return all
 }

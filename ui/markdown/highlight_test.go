@@ -18,11 +18,10 @@ func brokenLine(random *rand.Rand) string {
 
 // A lexer that loops forever fails this test by its timeout.
 func TestEveryLexerReadsBrokenLines(t *testing.T) {
-	r := NewRenderer(dark, 80)
 	for language := range strings.FieldsSeq(languages) {
 		random := rand.New(rand.NewPCG(1, 3))
 		for range 50 {
-			if line := brokenLine(random); len(r.tokens(language, line)) == 0 {
+			if line := brokenLine(random); len(NewRenderer(dark, 80).tokens(language, line)) == 0 {
 				t.Fatalf("%s gave nothing for %q", language, line)
 			}
 		}
