@@ -14,6 +14,7 @@ import (
 	"gander/session"
 	"gander/store"
 	"gander/ui"
+	"gander/ui/theme"
 )
 
 // The words that settings and flags choose from.
@@ -151,10 +152,12 @@ func (k *checker) server(s Server, name string) {
 func (c *Config) CheckScreen() error {
 	k := &checker{source: c.source}
 	for _, name := range slices.Sorted(maps.Keys(c.Themes)) {
-		k.blame(ui.Check(ui.Options{Preferences: ui.Preferences{Theme: name}, Themes: c.Themes}), "themes", name)
+		_, err := theme.Load(name, c.Themes, true)
+		k.blame(err, "themes", name)
 	}
-	if _, own := c.Themes[c.UI.Theme]; !own && c.UI.Theme != "" {
-		k.blame(ui.Check(ui.Options{Preferences: ui.Preferences{Theme: c.UI.Theme}, Themes: c.Themes}), "ui", "theme")
+	if _, own := c.Themes[c.UI.Theme]; !own {
+		_, err := theme.Load(c.UI.Theme, c.Themes, true)
+		k.blame(err, "ui", "theme")
 	}
 	if c.UI.Graphics != "" {
 		k.blame(ui.Check(ui.Options{Preferences: ui.Preferences{Graphics: c.UI.Graphics}}), "ui", "graphics")

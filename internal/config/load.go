@@ -41,6 +41,7 @@ func Parse(path string, data []byte) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w. Save it as UTF-8", path, err)
 	}
+	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 	c := &Config{Path: path, Found: true, source: source{path, data}}
 	if err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(c); err != nil {
 		return nil, c.source.explain(err)
@@ -82,7 +83,18 @@ func (s source) explain(err error) error {
 			return s.at(line, fmt.Errorf("%s has the wrong kind of value. Write %s", dotted(e.Key()[:depth]), shape(t)))
 		}
 	}
-	return s.at(line, fmt.Errorf(`%s. Write each setting once, as key = "text", in straight quotes and UTF-8`, message))
+	// Text that was copied from a web page or a chat looks right, and is not.
+	switch text := strings.Split(string(s.data), "\n")[line-1]; {
+	case strings.Contains(text, "\u00a0"):
+		message = "there is a no-break space. Type the line's spaces again"
+	case strings.ContainsAny(text, "“”‘’"):
+		message = `there are curly quotes. Use straight ones, as in "this"`
+	case strings.HasPrefix(text, "```"):
+		message = "there is a Markdown fence. Remove the line"
+	default:
+		message += `. Write each setting once, as key = "text", and save the file as UTF-8`
+	}
+	return s.at(line, errors.New(message))
 }
 
 // lineOf is the line of a key, or else of the nearest table around it.

@@ -27,7 +27,7 @@ var pageTemplate string
 // A figure is an attachment's block, with its image if it has one.
 type figure struct {
 	Block
-	Source        template.URL
+	Source        template.HTMLAttr
 	Width, Height int
 }
 
@@ -46,8 +46,8 @@ func (j *job) html(ctx context.Context, w io.Writer) error {
 		},
 		"figure": func(b Block) (figure, error) {
 			image, err := j.picture(ctx, &b)
-			source := "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-			return figure{b, template.URL(source), image.Width, image.Height}, err
+			source := `src="data:` + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data) + `"`
+			return figure{b, template.HTMLAttr(source), image.Width, image.Height}, err
 		},
 	}).Parse(pageTemplate)
 	if err != nil {
