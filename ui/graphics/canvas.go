@@ -11,7 +11,7 @@ import (
 
 // frameBudget is the most image data written together with a frame. Within it
 // a picture is repainted without ever being seen as half blocks.
-const frameBudget = 256 << 10
+const frameBudget = 128 << 10
 
 // A layer is a placement on its way to the screen.
 type layer struct {

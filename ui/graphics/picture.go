@@ -23,9 +23,10 @@ type picture struct {
 	upload *upload // for kitty
 
 	// For the protocols that paint:
-	cell   image.Point
-	encode func(pixels image.Rectangle) string
-	whole  []tile
+	cell     image.Point
+	encode   func(pixels image.Rectangle) string
+	tileArea int
+	whole    []tile
 }
 
 // prepare loads a source and makes it ready to show in box.
@@ -75,9 +76,11 @@ func newPicture(pixels *image.NRGBA, size, shape image.Point, f format) *picture
 	case Sixel:
 		indexed := quantize(pixels)
 		p.encode = func(r image.Rectangle) string { return encodeSixel(indexed, r) }
+		p.tileArea = sixelTileArea
 		p.cost += len(indexed.Pix)
 	case ITerm2:
 		p.encode = func(r image.Rectangle) string { return encodeITerm2(pixels, r, f.cell) }
+		p.tileArea = iterm2TileArea
 		p.cost += len(pixels.Pix)
 	}
 	if f.protocol.paints() {
@@ -130,16 +133,18 @@ type tile struct {
 	sequence string
 }
 
+// The pixels in a tile, which make some 100 kB of a photograph.
 const (
-	tilePixels = 200_000
-	tileWidth  = 1000 // xterm cuts off wider images
+	sixelTileArea  = 40_000
+	iterm2TileArea = 250_000
 )
 
 // tiles encodes rows [from, to) of the picture.
 func (p *picture) tiles(from, to int) []tile {
-	cols := min(p.size.X, tileWidth/p.cell.X)
 	// A multiple of six rows is a whole number of sixel bands, so tiles meet.
-	rows := max(1, tilePixels/(cols*p.cell.X*p.cell.Y)/sixelBand) * sixelBand
+	strip := max(1, p.tileArea/(p.cell.X*p.cell.Y*sixelBand)) // columns, if six rows high
+	cols := min(p.size.X, strip)
+	rows := strip / cols * sixelBand
 	var tiles []tile
 	for y := from; y < to; y += rows {
 		for x := 0; x < p.size.X; x += cols {

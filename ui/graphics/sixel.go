@@ -14,7 +14,7 @@ const sixelBand = 6
 // encodeSixel returns the sequence that paints r at the cursor. A last partial
 // band is left out, since some terminals would wipe the text below for it.
 //
-// x/ansi's encoder takes some twenty times as long, and picks a new palette
+// x/ansi's encoder is far slower, and picks a new palette
 // for each crop, which would show as seams between tiles.
 func encodeSixel(m *image.Paletted, r image.Rectangle) string {
 	width, bands := r.Dx(), r.Dy()/sixelBand
