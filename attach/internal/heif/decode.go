@@ -5,9 +5,9 @@ import (
 	"errors"
 	"image"
 	"image/draw"
-	"io"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/gen2brain/avif"
 	"github.com/gen2brain/heic"
@@ -125,42 +125,68 @@ func (f *container) decode(id uint64, video colour.Video) (layout, []byte, error
 	return l, pix, nil
 }
 
-// decodeTile shows the library a file whose main image is id.
+// decodeTile shows the library a copy of the file whose main image is id.
 func (f *container) decodeTile(id uint64) (image.Image, error) {
-	field := make([]byte, len(f.primary))
-	for i := range field {
-		field[len(field)-1-i] = byte(id >> (8 * i))
+	file := bytes.Clone(f.data)
+	set := func(field []byte, value uint64) {
+		at := cap(f.data) - cap(field)
+		for i := range field {
+			file[at+len(field)-1-i] = byte(value >> (8 * i))
+		}
 	}
-	at := cap(f.data) - cap(f.primary)
-	img, err := heic.Decode(io.MultiReader(bytes.NewReader(f.data[:at]), bytes.NewReader(field), bytes.NewReader(f.data[at+len(field):])))
-	if err != nil || heic.Dynamic() == nil {
-		return img, err
+	set(f.primary, id)
+	if heic.Dynamic() == nil {
+		return heic.Decode(bytes.NewReader(file))
 	}
-	return img, mend(img)
+
+	// The library's WebAssembly build has two faults. It allows no room for the
+	// padding of narrow planes, unless it is told that they are wider.
+	size := f.known(id).size()
+	narrow := size.X > 0 && size.X < 2*minStride
+	if narrow {
+		set(f.known(id).property("ispe").rest[4:8], 2*minStride)
+	}
+	img, err := heic.Decode(bytes.NewReader(file))
+	if err != nil {
+		return nil, err
+	}
+	if narrow {
+		relay(img, size)
+		img = img.(canvas).SubImage(image.Rectangle{Max: size})
+	}
+	// And it overwrites an image's first bytes, for which the next row's will do.
+	if pix, stride := firstPlane(img); len(*pix) > *stride {
+		copy((*pix)[:24], (*pix)[*stride:])
+	}
+	return img, nil
 }
 
-// mend works round two faults of the library's WebAssembly build: it overwrites
-// the first bytes of an image, and it scrambles planes under 49 bytes wide.
-func mend(img image.Image) error {
-	var pix []byte
-	var stride, narrowest int
+const minStride = 64
+
+func firstPlane(img image.Image) (pix *[]byte, stride *int) {
 	switch img := img.(type) {
 	case *image.YCbCr:
-		pix, stride, narrowest = img.Y, img.YStride, img.CStride
+		return &img.Y, &img.YStride
 	case *image.Gray:
-		pix, stride, narrowest = img.Pix, img.Stride, img.Stride
+		return &img.Pix, &img.Stride
 	case *image.NRGBA:
-		pix, stride, narrowest = img.Pix, img.Stride, img.Stride/4
-	default:
-		return nil
+		return &img.Pix, &img.Stride
 	}
-	if narrowest < 64 {
-		return errors.New("it is too narrow for the decoder")
+	rgba := img.(*image.RGBA)
+	return &rgba.Pix, &rgba.Stride
+}
+
+// relay finds a narrow image's planes where the decoder really put them.
+func relay(img image.Image, size image.Point) {
+	padded := func(width, depth int) int { return (max(minStride, width+width&1)*depth + 15) &^ 15 }
+	_, stride := firstPlane(img)
+	*stride = padded(size.X, *stride/(2*minStride))
+	if planar, ok := img.(*image.YCbCr); ok {
+		chroma := chromaSize(size, planar.SubsampleRatio)
+		planar.CStride = padded(chroma.X, 1)
+		planar.Cb = slices.Concat(planar.Y, planar.Cb, planar.Cr)[planar.YStride*size.Y:]
+		planar.Cr = planar.Cb[planar.CStride*chroma.Y:]
 	}
-	if len(pix) > stride {
-		copy(pix[:24], pix[stride:])
-	}
-	return nil
 }
 
 func place(whole, tile image.Image, at image.Point) {

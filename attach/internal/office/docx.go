@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/xml"
-	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -22,42 +21,24 @@ func writeDocument(archive *zip.Reader, out *output) error {
 }
 
 func writePart(part *zip.File, out *output) error {
-	r, err := part.Open()
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	d := document{xml: xml.NewDecoder(r)}
-	for depth := 0; ; {
-		token, err := d.xml.Token()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
+	var d document
+	return walk(out.ctx, part, func(token xml.Token) error {
 		switch t := token.(type) {
 		case xml.StartElement:
-			if depth++; depth > maxDepth {
-				return errors.New("nested too deeply")
-			}
 			d.open(t)
 		case xml.CharData:
 			if d.inText && d.hidden == 0 {
 				d.line = append(d.line, t...)
 			}
 		case xml.EndElement:
-			depth--
-			err = d.close(t.Name.Local, out)
+			return d.close(t.Name.Local, out)
 		}
-		if err != nil {
-			return err
-		}
-	}
+		return nil
+	})
 }
-
-const maxDepth = 1000
 
 // document turns WordprocessingML into lines.
 type document struct {
-	xml    *xml.Decoder
 	line   []byte
 	prefix string // of a heading or list item
 	inText bool

@@ -4,9 +4,12 @@ package office
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"strings"
 )
@@ -81,6 +84,33 @@ func extract(data []byte, out *output) error {
 		return writeWorkbook(archive, out)
 	}
 	return writeDocument(archive, out)
+}
+
+// walk visits the XML of one part.
+func walk(ctx context.Context, part *zip.File, visit func(xml.Token) error) error {
+	const maxDepth = 1000
+	r, err := part.Open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	decoder := xml.NewDecoder(r)
+	for depth := 0; depth <= maxDepth; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		switch token.(type) {
+		case xml.StartElement:
+			depth++
+		case xml.EndElement:
+			depth--
+		}
+		if err := cmp.Or(err, ctx.Err(), visit(token)); err != nil {
+			return err
+		}
+	}
+	return errors.New("nested too deeply")
 }
 
 var errTooLong = errors.New("too long")

@@ -2,8 +2,12 @@ package office
 
 import (
 	"archive/zip"
+	"bytes"
 	"encoding/csv"
+	"encoding/xml"
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +17,13 @@ import (
 const maxColumns = 16384
 
 func writeWorkbook(archive *zip.Reader, out *output) error {
+	for _, part := range archive.File {
+		if strings.HasPrefix(part.Name, "xl/") && strings.Contains(part.Name, "sheet") && strings.HasSuffix(part.Name, ".xml") {
+			if err := walk(out.ctx, part, checkCell()); err != nil {
+				return err
+			}
+		}
+	}
 	book, err := xlsxreader.NewReaderZip(archive)
 	if err != nil {
 		return err
@@ -23,6 +34,27 @@ func writeWorkbook(archive *zip.Reader, out *output) error {
 		}
 	}
 	return nil
+}
+
+// checkCell goes ahead of the library, which stops in silence at broken XML
+// and panics, where nothing can recover, at a negative string number.
+func checkCell() func(xml.Token) error {
+	sharedString := false
+	return func(token xml.Token) error {
+		switch t := token.(type) {
+		case xml.StartElement:
+			if t.Name.Local == "c" {
+				sharedString = slices.ContainsFunc(t.Attr, func(a xml.Attr) bool { return a.Name.Local == "t" && a.Value == "s" })
+			}
+		case xml.EndElement:
+			sharedString = sharedString && t.Name.Local != "c"
+		case xml.CharData:
+			if sharedString && bytes.HasPrefix(t, []byte("-")) {
+				return errors.New("a cell refers to no string")
+			}
+		}
+		return nil
+	}
 }
 
 func writeSheet(book *xlsxreader.XlsxFile, name string, out *output) error {

@@ -33,7 +33,7 @@ func looksDrawn(img image.Image) bool {
 	if bounds.Dx()*bounds.Dy() <= 256*256 {
 		return true
 	}
-	flat, seen := 0, 0
+	var flat, sharp, seen int
 	sample(bounds, func(x, y int, _ image.Point) {
 		c := colourAt(img, x, y)
 		if c.A == 0 {
@@ -43,12 +43,15 @@ func looksDrawn(img image.Image) bool {
 		if same(1, 0) && same(2, 0) && same(4, 0) || same(0, 1) && same(0, 2) && same(0, 4) {
 			flat++
 		}
+		next := colourAt(img, min(x+1, bounds.Max.X-1), y)
+		if max(c.G, next.G)-min(c.G, next.G) > 0x3000 {
+			sharp++
+		}
 		seen++
 	})
-	return flat*100 >= seen*drawnPercent
+	// A smooth photo can be half flat, but it lacks the sharp edges of text.
+	return flat*100 >= seen*75 || flat*100 >= seen*40 && sharp*200 >= seen
 }
-
-const drawnPercent = 35
 
 // backgroundFor picks what to flatten an image on to, or nil if it is opaque.
 // White is the default, unless it would swallow the artwork's outline.
