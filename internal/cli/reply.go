@@ -1,11 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"charm.land/lipgloss/v2"
@@ -32,10 +33,13 @@ type replyView struct {
 	// text takes the reply, and is nil if that is printed whole at the end.
 	text io.WriteCloser
 	// live reports that a status cannot overwrite the reply.
-	live  bool
-	line  []byte // the end of the unfinished line
-	cr    bool   // the last piece ended in a CR, which an LF may complete
-	drawn time.Time
+	live bool
+	line []byte // the end of the unfinished line
+	cr   bool   // the last piece ended in a CR, which an LF may complete
+
+	mu     sync.Mutex
+	wanted string      // the status to draw next
+	due    *time.Timer // that will draw it
 }
 
 func (a *app) newReplyView(streamed bool, stop func()) *replyView {
@@ -107,11 +111,27 @@ func (v *replyView) watcher() session.Watcher {
 	return session.Watcher{Event: v.event, Ask: v.answer}
 }
 
+// show sets the status, or the end of it that fits. It is drawn a moment later,
+// so a fast stream costs few redraws and a quick reply none.
 func (v *replyView) show(status string) {
-	if v.live {
-		v.status(status)
-		v.drawn = time.Now()
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.wanted = status; !v.live || v.due != nil {
+		return
 	}
+	v.due = time.AfterFunc(statusEvery, func() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		if v.due = nil; v.wanted != "" {
+			line, room := plain.Line(strings.ToValidUTF8(v.wanted, "")), min(columns(os.Stdout), readableWidth)-2
+			v.status(ansi.TruncateLeft(line, ansi.StringWidth(line)-room, "…"))
+		}
+	})
+}
+
+func (v *replyView) hide() {
+	v.show("")
+	v.status("")
 }
 
 func (v *replyView) event(event session.Event) {
@@ -119,9 +139,7 @@ func (v *replyView) event(event session.Event) {
 	case session.Text:
 		v.write(string(e))
 	case session.Thinking:
-		if time.Since(v.drawn) > statusEvery {
-			v.show("Thinking…")
-		}
+		v.show("Thinking…")
 	case session.ToolCalled:
 		v.show("Running " + e.Name + "…")
 	case session.ToolDone:
@@ -154,21 +172,18 @@ func (v *replyView) write(piece string) {
 		v.line, piece = v.line[:0], piece[end+1:]
 	}
 	v.line = append(v.line[max(0, len(v.line)-enough):], piece[max(0, len(piece)-enough):]...)
-	if v.live && len(v.line) > 0 && time.Since(v.drawn) > statusEvery {
-		line := plain.Line(strings.ToValidUTF8(string(v.line), ""))
-		room := min(columns(os.Stdout), readableWidth) - 2
-		v.show(ansi.TruncateLeft(line, ansi.StringWidth(line)-room, "…"))
-	}
+	v.show(cmp.Or(string(v.line), "…"))
 }
 
 func (v *replyView) close() {
-	v.status("")
+	v.hide()
 	if v.text != nil {
 		v.text.Close()
 	}
 }
 
 func (v *replyView) answer(ctx context.Context, q session.Question) session.Answer {
+	v.hide()
 	prompt, choices := strings.TrimSpace(q.Detail+"\n"+plain.Line(q.Title)), " [y]es, [a]lways, [N]o: "
 	switch q.Topic {
 	case session.AboutSharing:
@@ -180,7 +195,7 @@ func (v *replyView) answer(ctx context.Context, q session.Question) session.Answ
 		}
 	case session.AboutGuard, session.AboutTool:
 	}
-	switch word, _ := v.question(ctx, fmt.Sprint(prompt, choices)); word {
+	switch word, _ := v.question(ctx, prompt+choices); word {
 	case "y", "yes":
 		return session.Yes
 	case "a", "always":
