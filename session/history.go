@@ -51,8 +51,12 @@ func (h *History) Attachment(number int) store.Attachment {
 	return findAttachment(h.Attachments, number)
 }
 
+func attachmentIndex(all []store.Attachment, number int) (int, bool) {
+	return slices.BinarySearchFunc(all, number, func(a store.Attachment, n int) int { return cmp.Compare(a.Number, n) })
+}
+
 func findAttachment(all []store.Attachment, number int) store.Attachment {
-	i, ok := slices.BinarySearchFunc(all, number, func(a store.Attachment, n int) int { return cmp.Compare(a.Number, n) })
+	i, ok := attachmentIndex(all, number)
 	if !ok {
 		return store.Attachment{Number: number, Erased: true}
 	}

@@ -85,8 +85,8 @@ func (k *intake) parts(ctx context.Context, in Input) ([]store.Part, error) {
 func (k *intake) take(ctx context.Context, a Attachment) (int, error) {
 	// The draft of a failed turn comes back with the same Files.
 	number := cmp.Or(a.Number, k.conv.files.numberOf(a.File))
-	i := slices.IndexFunc(k.records, func(r store.Attachment) bool { return r.Number == number && !r.Erased })
-	if i < 0 {
+	i, known := attachmentIndex(k.records, number)
+	if !known || k.records[i].Erased {
 		if a.File == nil {
 			return 0, goneError(findAttachment(k.records, number))
 		}

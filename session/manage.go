@@ -64,12 +64,15 @@ func (c *Conversation) Fork(ctx context.Context, message string) (*Conversation,
 // attachments that only they used. Later turns stay.
 func (c *Conversation) DeleteMessage(ctx context.Context, id string) error {
 	return c.exclusively(ctx, func() error {
-		var ids, released []int
-		h, used := c.History(), map[int]bool{}
-		for i, m := range h.Messages {
+		var (
+			ids      []string
+			released []int
+		)
+		used := map[int]bool{}
+		for _, m := range c.History().Messages {
 			doomed := m.ID == id || m.Turn == id
 			if doomed {
-				ids = append(ids, i)
+				ids = append(ids, m.ID)
 			}
 			// A model's later look at a picture is no reason to keep it.
 			for ref := range References(m.Parts) {
@@ -80,11 +83,7 @@ func (c *Conversation) DeleteMessage(ctx context.Context, id string) error {
 				}
 			}
 		}
-		doomed := make([]string, len(ids))
-		for n, i := range ids {
-			doomed[n] = h.Messages[i].ID
-		}
-		err := errors.Join(c.engine.opts.Store.DeleteMessages(ctx, c.ID(), doomed...), c.Refresh(ctx))
+		err := errors.Join(c.engine.opts.Store.DeleteMessages(ctx, c.ID(), ids...), c.Refresh(ctx))
 		for _, number := range slices.DeleteFunc(released, func(n int) bool { return used[n] }) {
 			c.files.forget(number)
 			if !c.History().Attachment(number).Erased {

@@ -68,6 +68,11 @@ func (c *Conversation) compose(ctx context.Context, in Input) (*composer, error)
 }
 
 func (k *composer) plan() (*Plan, error) {
+	for _, a := range k.conv.History().Attachments { // the user may erase one between rounds
+		if i, ok := attachmentIndex(k.intake.records, a.Number); ok && a.Erased {
+			k.intake.records[i] = a
+		}
+	}
 	k.scene.Attachments, k.scene.Tools = k.intake.records, nil
 	for _, t := range k.offered() {
 		k.scene.Tools = append(k.scene.Tools, providers.Tool{Name: t.Name, Description: t.Description, Schema: t.schema()})

@@ -112,24 +112,6 @@ func (t *turn) settle(ctx context.Context) (*Plan, error) {
 	}
 }
 
-// sharedHistory is the branch, and the replies that a retry or an edit takes
-// the place of: the question they answered is about to be sent too.
-func (t *turn) sharedHistory() []store.Message {
-	if t.model.Local {
-		return nil
-	}
-	h := t.conv.History()
-	history := slices.Clip(t.scene.Branch)
-	for _, question := range h.children[t.question.Parent] {
-		for _, id := range h.children[question] {
-			if m, _ := h.Message(id); m.Local && !failed(m) {
-				return append(history, m)
-			}
-		}
-	}
-	return history
-}
-
 func (t *turn) stream(ctx context.Context, plan *Plan, req providers.Request) ([]store.Part, error) {
 	if t.saved == nil {
 		t.begin(ctx)

@@ -1,0 +1,60 @@
+package session
+
+import (
+	"context"
+	"slices"
+
+	"gander/providers"
+	"gander/store"
+)
+
+// confirmSharing asks before a conversation held with a local model first
+// goes to a remote provider.
+func (g *gate) confirmSharing(ctx context.Context, branch []store.Message, plan *Plan) (agreed bool, err error) {
+	private := slices.ContainsFunc(branch, func(m store.Message) bool { return m.Local && !failed(m) })
+	if g.model.Local || !private || g.watcher.Ask == nil || slices.Contains(g.c.History().Session.SharedWith, g.model.Provider) {
+		return false, nil
+	}
+	var sent, reachable []string
+	for _, d := range plan.Decisions {
+		if d.Sent() {
+			sent = append(sent, label(d.Attachment))
+		}
+	}
+	detail := "This conversation has been held on this machine. " + g.model.ID() + " would get the text of " +
+		plural(len(branch), "message") + ", with the names or descriptions of their attachments."
+	if len(sent) > 0 {
+		detail += "\n\nIt would also get these files: " + someOf(sent) + "."
+	}
+	for _, a := range g.c.History().Attachments {
+		if viewable(a) && g.model.Tools && g.model.Takes(providers.Image) && !slices.Contains(sent, label(a)) {
+			reachable = append(reachable, label(a))
+		}
+	}
+	if len(reachable) > 0 {
+		detail += "\n\nIt could ask to see, with no further question: " + someOf(reachable) + "."
+	}
+	title := "Send this conversation to " + g.model.Provider + "?"
+	if g.watcher.Ask(ctx, Question{Topic: AboutSharing, Title: title, Detail: detail}) == No {
+		return false, ErrDeclined
+	}
+	return true, nil
+}
+
+// sharedHistory is the branch, and the replies that a retry or an edit takes
+// the place of: the question they answered is about to be sent too.
+func (t *turn) sharedHistory() []store.Message {
+	if t.model.Local {
+		return nil
+	}
+	h := t.conv.History()
+	history := slices.Clip(t.scene.Branch)
+	for _, question := range h.children[t.question.Parent] {
+		for _, id := range h.children[question] {
+			if m, _ := h.Message(id); m.Local && !failed(m) {
+				return append(history, m)
+			}
+		}
+	}
+	return history
+}
