@@ -216,7 +216,8 @@ func TestPreloadSendsNoContent(t *testing.T) {
 	in := session.Input{Text: strings.Repeat("secret ", 4000)}
 	r.must(r.conv.Preload(t.Context(), in))
 	r.say(in.Text)
-	load := r.server.Loads()[0]
+	loads := r.server.Loads()
+	load := loads[len(loads)-1]
 	r.lacks(string(load.Body), "secret")
 	equal(t, "num_ctx", load.NumCtx, r.last().NumCtx)
 	equal(t, "a raised window", load.NumCtx > 4096, true)
