@@ -61,8 +61,6 @@ func newEntry(name string, endpoint Endpoint, all []kind, getenv func(string) st
 	keyVars := builtIn.keyVars
 	if endpoint.APIKeyEnv != "" {
 		keyVars = []string{endpoint.APIKeyEnv}
-	} else if e.kind.needsKey && !e.custom {
-		keyVars = e.kind.keyVars // the vendor's own server, under another name
 	}
 	e.key = newKey(name, keyVars, endpoint.APIKeyCommand, getenv)
 	e.key.required = endpoint.APIKeyEnv != "" || e.kind.needsKey && !e.custom

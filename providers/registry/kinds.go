@@ -6,7 +6,10 @@ import (
 	"strings"
 
 	"gander/providers"
+	"gander/providers/anthropic"
+	"gander/providers/bedrock"
 	"gander/providers/echo"
+	"gander/providers/gemini"
 	"gander/providers/ollama"
 	"gander/providers/openai"
 )
@@ -16,12 +19,15 @@ type kind struct {
 	name string
 	open func(*entry) providers.Provider
 	// address is used when none is configured. Empty means that one must be.
+	// REGION in it stands for the endpoint's region.
 	address string
 	// parse reads an address, if it is more than a URL.
 	parse    func(string) (*url.URL, error)
 	software providers.Software
 	// needsKey reports that the server at the default address has no use without one.
 	needsKey bool
+	// unlisted reports that the models it lists may not be ones that the user can call.
+	unlisted bool
 
 	// The rest is for the built-in provider of the same name.
 	addressVars, keyVars []string
@@ -39,13 +45,39 @@ func kinds() []kind {
 			addressVars: vars("OLLAMA_HOST"), keyVars: vars("OLLAMA_API_KEY"),
 			open: func(e *entry) providers.Provider { return ollama.New(e.service) },
 		},
-		//ANTHROPIC
+		{
+			name: "anthropic", address: "https://api.anthropic.com", needsKey: true, model: "claude-sonnet-5",
+			addressVars: vars("ANTHROPIC_BASE_URL"), keyVars: vars("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+			open: func(e *entry) providers.Provider { return anthropic.New(e.service) },
+		},
 		{
 			name: "openai", address: openAIAddress, needsKey: true, model: "gpt-5.4-mini",
 			addressVars: vars("OPENAI_BASE_URL"), keyVars: vars("OPENAI_API_KEY"),
-			open: chat,
+			open: func(e *entry) providers.Provider {
+				if e.custom {
+					return chat(e)
+				}
+				return openai.NewVendor(e.service)
+			},
 		},
-		//OTHERS
+		{
+			name: "responses", address: openAIAddress, needsKey: true, model: "gpt-5.4-mini",
+			open: func(e *entry) providers.Provider { return openai.NewResponses(e.service) },
+		},
+		{
+			name: "gemini", address: "https://generativelanguage.googleapis.com", needsKey: true, model: "gemini-flash-latest",
+			addressVars: vars("GOOGLE_GEMINI_BASE_URL"), keyVars: vars("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+			open: func(e *entry) providers.Provider { return gemini.New(e.service) },
+		},
+		{
+			name: "azure", addressVars: vars("AZURE_OPENAI_ENDPOINT"), keyVars: vars("AZURE_OPENAI_API_KEY"), unlisted: true,
+			open: func(e *entry) providers.Provider { return openai.NewAzure(e.service) },
+		},
+		{
+			name: "bedrock", address: "https://bedrock-runtime.REGION.amazonaws.com", model: "global.anthropic.claude-sonnet-4-6", unlisted: true,
+			addressVars: vars("AWS_ENDPOINT_URL_BEDROCK_RUNTIME"), keyVars: vars("AWS_BEARER_TOKEN_BEDROCK"),
+			open: func(e *entry) providers.Provider { return bedrock.New(e.service, e.region(), e.getenv) },
+		},
 		{
 			name: "openrouter", address: "https://openrouter.ai/api/v1", software: providers.OpenRouter, needsKey: true,
 			keyVars: vars("OPENROUTER_API_KEY"), model: "openai/gpt-5.4-mini", open: chat,

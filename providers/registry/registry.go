@@ -61,8 +61,7 @@ func New(c Config) (*Registry, error) {
 			return nil, err
 		}
 		r.entries[name] = e
-		// Responses shares OpenAI's key, and would list the same models again.
-		if name != "echo" && (configured || name == "ollama" || name != "responses" && (e.custom || e.key.present)) {
+		if name != "echo" && (configured || name == "ollama" || e.custom || e.key.present) {
 			r.names = append(r.names, name)
 		}
 	}
@@ -220,6 +219,7 @@ func (r *Registry) Default(ctx context.Context) (string, error) {
 		case name == "ollama" || e.kind.name == "echo" || e.problem != nil || e.key.required && !e.key.present:
 		case e.key.present && !e.custom && e.kind.model != "":
 			return name + "/" + e.kind.model, nil
+		case e.kind.unlisted:
 		default: // another server has other models
 			if models, _ := r.Models(ctx, name); len(models) > 0 {
 				return best(models), nil

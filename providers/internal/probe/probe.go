@@ -38,6 +38,8 @@ type Prober struct {
 	// Vendor reports that the server is the format's own maker's, which drops
 	// nothing in silence and whose list says nothing of one model.
 	Vendor bool
+	// Limit, if set, lowers a model's limits to the service's.
+	Limit func(providers.Limits) providers.Limits
 }
 
 // Model describes one model.
@@ -124,7 +126,7 @@ func (p Prober) describe(ctx context.Context, e entry, asked answers) providers.
 		var known bool
 		m, known = catalog.Lookup(service, e.ID)
 		m.ToolImages = known || p.Vendor || e.Capabilities.ImageInput != nil
-		m.URLs = known || p.Vendor
+		m.URLs = m.ToolImages
 	}
 	e.apply(&m)
 	switch q := (question{ctx, p.Client, asked}); software {
@@ -137,6 +139,9 @@ func (p Prober) describe(ctx context.Context, e entry, asked answers) providers.
 	case ollama:
 		q.ollama(&m)
 	default:
+	}
+	if p.Limit != nil {
+		m.Limits = p.Limit(m.Limits)
 	}
 	m = catalog.Restrict(m, p.Carries...)
 	m.ToolImages = m.ToolImages && p.ToolImages && m.Takes(providers.Image)

@@ -48,6 +48,8 @@ type Client struct {
 	providers.Service
 	// Header is added to every request.
 	Header http.Header
+	// Sign, if set, signs each request that has no key to send.
+	Sign func(*http.Request) error
 
 	keyHeader string
 	mu        sync.Mutex
@@ -128,6 +130,9 @@ func (c *Client) authorize(req *http.Request) error {
 		req.SetBasicAuth(user.Username(), password)
 	}
 	key, err := c.Secret(req.Context())
+	if err == nil && key == "" && c.Sign != nil {
+		return c.Sign(req)
+	}
 	if err != nil || key == "" {
 		return err
 	}

@@ -201,3 +201,12 @@ func (b *Blobs) Marshal(request any) ([]byte, error) {
 	}
 	return out, nil
 }
+
+// UserFirst makes tidy messages begin with the user's, for the services that
+// insist on it.
+func UserFirst(messages []providers.Message) []providers.Message {
+	if len(messages) == 0 || messages[0].Role == providers.RoleUser {
+		return messages
+	}
+	return slices.Insert(messages, 0, providers.Message{Role: providers.RoleUser, Parts: []providers.Part{providers.Text("(no text)")}})
+}
