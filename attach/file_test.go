@@ -52,8 +52,9 @@ func mp3(frames int) []byte {
 func TestKinds(t *testing.T) {
 	for data, want := range map[string]attach.Kind{
 		`<svg xmlns="http://www.w3.org/2000/svg"/>`: attach.KindText,
-		`{"a": 1}`:                            attach.KindText,
-		"a,b\n1,2\n":                          attach.KindText,
+		`{"a": 1}`:   attach.KindText,
+		"a,b\n1,2\n": attach.KindText,
+		strings.Repeat("a log line\n", 20) + "\x01": attach.KindText,
 		"BMW sales rose":                      attach.KindText,
 		"ID3 tags hold a title":               attach.KindText,
 		"A PDF starts with %PDF-1.4":          attach.KindText,
@@ -123,14 +124,15 @@ func workbook(rows string) []byte {
 	return makeZip(
 		"xl/workbook.xml", `<workbook xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><sheets><sheet name="Costs" sheetId="1" r:id="a"/></sheets></workbook>`,
 		"xl/_rels/workbook.xml.rels", `<Relationships><Relationship Id="a" Target="worksheets/sheet1.xml"/></Relationships>`,
-		"xl/styles.xml", `<styleSheet/>`,
+		"xl/styles.xml", `<styleSheet><numFmts><numFmt numFmtId="164" formatCode='0.0" days"'/></numFmts><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
 		"xl/sharedStrings.xml", `<sst><si><t>tea, green</t></si></sst>`,
 		"xl/worksheets/sheet1.xml", `<worksheet><sheetData>`+rows+`</sheetData></worksheet>`)
 }
 
 func TestXlsx(t *testing.T) {
-	f := attached(t, workbook(`<row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1"><v>0.30000000000000004</v></c><c r="D1" t="b"><v>1</v></c></row>`))
-	if got := must(f.Text(t.Context())); got != "## Costs\n\n\"tea, green\",,0.3,TRUE" {
+	f := attached(t, workbook(`<row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1"><v>0.30000000000000004</v></c><c r="D1" t="b"><v>1</v></c></row>
+		<row r="2"><c r="A2" s="1"><v>45292</v></c><c r="B2" s="1" t="str"><f>A1</f><v>n/a</v></c><c r="C2" s="2"><v>7</v></c><c r="D2" s="1"><v>45292.75</v></c></row>`))
+	if got := must(f.Text(t.Context())); got != "## Costs\n\n\"tea, green\",,0.3,TRUE\n2024-01-01,n/a,7,2024-01-01 18:00:00" {
 		t.Errorf("got %q", got)
 	}
 	for _, damaged := range []string{`<row r="1"><c r="A1" t="s"><v>-1</v></c></row>`, `<row r="1"><c r="A1"><v>1</v></c></row><<`} {

@@ -2,7 +2,6 @@ package attach
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/gabriel-vasile/mimetype"
@@ -66,8 +65,17 @@ func looksLikeText(data []byte) bool {
 	if markedUTF16(head) || unmarkedUTF16(head) {
 		return true
 	}
-	binary := func(b byte) bool { return b < '\a' || b > '\r' && b < ' ' && b != 0x1b && b != 0x1a }
-	return !slices.ContainsFunc(head, binary)
+	// A log may hold a stray control character, but binary data is full of them.
+	controls := 0
+	for _, b := range head {
+		if b == 0 {
+			return false
+		}
+		if b < '\a' || b > '\r' && b < ' ' && b != 0x1b && b != 0x1a {
+			controls++
+		}
+	}
+	return controls <= len(head)/100
 }
 
 // unmarkedUTF16 spots Latin letters that alternate with zeros.

@@ -6,7 +6,6 @@ import (
 	"image"
 	"image/draw"
 	"runtime"
-	"runtime/debug"
 	"slices"
 
 	"github.com/gen2brain/avif"
@@ -44,7 +43,6 @@ func serve(_ struct{}, data []byte) (layout, []byte, error) {
 }
 
 func decodeAVIF(data []byte) (layout, []byte, error) {
-	debug.SetGCPercent(20) // the decoder's memory grows by copying
 	img, err := avif.Decode(bytes.NewReader(data))
 	if err != nil {
 		return layout{}, nil, err

@@ -2,109 +2,237 @@ package office
 
 import (
 	"archive/zip"
-	"bytes"
 	"encoding/csv"
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
+	"math"
+	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/thedatashed/xlsxreader"
+	"sync"
+	"time"
 )
 
 const maxColumns = 16384
 
+// workbook holds what the cells of every sheet refer to.
+type workbook struct {
+	archive *zip.Reader
+	out     *output
+	sheets  []sheet
+	targets map[string]string // part names by relationship id
+	strings []string
+	isDate  []bool // by style number
+	epoch   time.Time
+}
+
+type sheet struct{ name, id string }
+
 func writeWorkbook(archive *zip.Reader, out *output) error {
-	for _, part := range archive.File {
-		if strings.HasPrefix(part.Name, "xl/") && strings.Contains(part.Name, "sheet") && strings.HasSuffix(part.Name, ".xml") {
-			if err := walk(out.ctx, part, checkCell()); err != nil {
-				return err
-			}
-		}
-	}
-	book, err := xlsxreader.NewReaderZip(archive)
-	if err != nil {
+	b := &workbook{archive: archive, out: out, targets: map[string]string{}, epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)}
+	if err := errors.Join(b.readSheetList(), b.readStrings(), b.readStyles()); err != nil {
 		return err
 	}
-	for _, sheet := range book.Sheets {
-		if err := writeSheet(book, sheet, out); err != nil {
+	for _, s := range b.sheets {
+		if err := b.writeSheet(s); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkCell goes ahead of the library, which stops in silence at broken XML
-// and panics, where nothing can recover, at a negative string number.
-func checkCell() func(xml.Token) error {
-	sharedString := false
-	return func(token xml.Token) error {
-		switch t := token.(type) {
-		case xml.StartElement:
-			if t.Name.Local == "c" {
-				sharedString = slices.ContainsFunc(t.Attr, func(a xml.Attr) bool { return a.Name.Local == "t" && a.Value == "s" })
-			}
-		case xml.EndElement:
-			sharedString = sharedString && t.Name.Local != "c"
-		case xml.CharData:
-			if sharedString && bytes.HasPrefix(t, []byte("-")) {
-				return errors.New("a cell refers to no string")
-			}
-		}
+func (b *workbook) part(name string) *zip.File {
+	if i := slices.IndexFunc(b.archive.File, func(f *zip.File) bool { return strings.EqualFold(f.Name, name) }); i >= 0 {
+		return b.archive.File[i]
+	}
+	return nil
+}
+
+// elements visits the start tags of a part, which need not exist.
+func (b *workbook) elements(name string, visit func(xml.StartElement)) error {
+	part := b.part(name)
+	if part == nil {
 		return nil
 	}
+	return walk(b.out.ctx, part, func(token xml.Token) error {
+		if e, ok := token.(xml.StartElement); ok {
+			visit(e)
+		}
+		return nil
+	})
 }
 
-func writeSheet(book *xlsxreader.XlsxFile, name string, out *output) error {
-	rows := book.ReadRows(name)
-	defer func() {
-		// The library's goroutine ends only when it has been read to the end.
-		go func() {
-			for range rows {
+func (b *workbook) readSheetList() error {
+	visit := func(e xml.StartElement) {
+		switch e.Name.Local {
+		case "sheet":
+			b.sheets = append(b.sheets, sheet{attribute(e, "name"), attribute(e, "id")})
+		case "workbookPr":
+			if from1904, _ := strconv.ParseBool(attribute(e, "date1904")); from1904 {
+				b.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 			}
-		}()
-	}()
-	heading := fmt.Sprintf("\n## %s\n\n", name)
-	table := csv.NewWriter(out)
-	for row := range rows {
-		if row.Error != nil {
-			return row.Error
-		}
-		if _, err := out.Write([]byte(heading)); err != nil {
-			return err
-		}
-		heading = ""
-		if err := table.Write(record(row)); err != nil {
-			return err
+		case "Relationship":
+			target, absolute := strings.CutPrefix(attribute(e, "Target"), "/")
+			if !absolute {
+				target = path.Join("xl", target)
+			}
+			b.targets[attribute(e, "Id")] = target
 		}
 	}
-	table.Flush()
-	return table.Error()
+	return errors.Join(b.elements("xl/workbook.xml", visit), b.elements("xl/_rels/workbook.xml.rels", visit))
 }
 
-// record keeps each cell in its column.
-func record(row xlsxreader.Row) []string {
-	var fields []string
-	for _, cell := range row.Cells {
-		for len(fields) < min(cell.ColumnIndex(), maxColumns) {
-			fields = append(fields, "")
+// literals matches the parts of a number format that are not placeholders.
+var literals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`) })
+
+func (b *workbook) readStyles() error {
+	custom := map[int]bool{}
+	inCellStyles := false
+	return b.elements("xl/styles.xml", func(e xml.StartElement) {
+		id, _ := strconv.Atoi(attribute(e, "numFmtId"))
+		switch e.Name.Local {
+		case "numFmt":
+			code := strings.ToLower(attribute(e, "formatCode"))
+			custom[id] = strings.ContainsAny(literals().ReplaceAllString(code, ""), "ymdhs") && !strings.Contains(code, "[h")
+		case "cellXfs", "cellStyleXfs":
+			inCellStyles = e.Name.Local == "cellXfs"
+		case "xf":
+			isDate, isCustom := custom[id]
+			if !isCustom {
+				isDate = id >= 14 && id <= 22 || id >= 27 && id <= 36 || id >= 50 && id <= 58
+			}
+			if inCellStyles {
+				b.isDate = append(b.isDate, isDate)
+			}
 		}
-		fields = append(fields, shown(cell))
+	})
+}
+
+// value gathers the text of a cell or a shared string, without its formula or
+// its phonetic guide.
+type value struct {
+	text             []byte
+	inText, phonetic bool
+}
+
+func (v *value) see(token xml.Token) {
+	switch t := token.(type) {
+	case xml.StartElement:
+		v.inText = t.Name.Local == "t" || t.Name.Local == "v"
+		v.phonetic = v.phonetic || t.Name.Local == "rPh"
+	case xml.EndElement:
+		v.inText = false
+		v.phonetic = v.phonetic && t.Name.Local != "rPh"
+	case xml.CharData:
+		if v.inText && !v.phonetic {
+			v.text = append(v.text, t...)
+		}
 	}
-	return fields
+}
+
+func (v *value) take() string {
+	text := string(v.text)
+	v.text = v.text[:0]
+	return text
+}
+
+func closes(token xml.Token, name string) bool {
+	e, ok := token.(xml.EndElement)
+	return ok && e.Name.Local == name
+}
+
+func (b *workbook) readStrings() error {
+	part := b.part("xl/sharedStrings.xml")
+	if part == nil {
+		return nil
+	}
+	var v value
+	return walk(b.out.ctx, part, func(token xml.Token) error {
+		if v.see(token); closes(token, "si") {
+			b.strings = append(b.strings, v.take())
+		}
+		return nil
+	})
+}
+
+func (b *workbook) writeSheet(s sheet) error {
+	part := b.part(b.targets[s.id])
+	if part == nil {
+		return fmt.Errorf("the sheet %q is missing", s.name)
+	}
+	delete(b.targets, s.id) // no part is unzipped twice
+	if _, err := io.WriteString(b.out, "\n## "+s.name+"\n\n"); err != nil {
+		return err
+	}
+	table := csv.NewWriter(b.out)
+	var v value
+	var cell xml.StartElement
+	var row []string
+	err := walk(b.out.ctx, part, func(token xml.Token) error {
+		v.see(token)
+		if e, ok := token.(xml.StartElement); ok && e.Name.Local == "c" {
+			cell = e.Copy()
+		}
+		switch {
+		case closes(token, "c"):
+			text, err := b.shown(cell, v.take())
+			if gap := column(attribute(cell, "r")) - len(row); text != "" || gap < 0 {
+				row = append(append(row, make([]string, max(0, gap))...), text)
+			}
+			return err
+		case closes(token, "row") && len(row) > 0:
+			defer func() { row = row[:0] }()
+			return table.Write(row)
+		}
+		return nil
+	})
+	table.Flush()
+	return errors.Join(err, table.Error())
+}
+
+// column counts from 0 the letters of a reference such as "C7", or is -1 without any.
+func column(reference string) int {
+	n := 0
+	for _, letter := range strings.TrimRight(reference, "0123456789") {
+		n = max(0, min(maxColumns, 26*n+int(letter-'A')+1))
+	}
+	return n - 1
 }
 
 // shown writes a value as a spreadsheet does: 0.3, not 0.30000000000000004.
-func shown(cell xlsxreader.Cell) string {
-	switch {
-	case cell.Type == xlsxreader.TypeBoolean:
-		return strings.ToUpper(strconv.FormatBool(cell.Value == "1"))
-	case cell.Type == xlsxreader.TypeNumerical && strings.Contains(cell.Value, "."):
-		if v, err := strconv.ParseFloat(cell.Value, 64); err == nil {
-			return strconv.FormatFloat(v, 'g', 15, 64)
-		}
+func (b *workbook) shown(cell xml.StartElement, text string) (string, error) {
+	number, err := strconv.ParseFloat(text, 64)
+	style, _ := strconv.Atoi(attribute(cell, "s"))
+	switch kind := attribute(cell, "t"); {
+	case err != nil:
+		return text, nil
+	case kind == "s" && number >= 0 && number < float64(len(b.strings)):
+		return b.strings[int(number)], nil
+	case kind == "s":
+		return "", errors.New("a cell's text is missing")
+	case kind == "b":
+		return strings.ToUpper(strconv.FormatBool(number != 0)), nil
+	case kind != "" && kind != "n":
+		return text, nil
+	case style >= 0 && style < len(b.isDate) && b.isDate[style] && number >= 0 && number < 3e6:
+		return b.date(number), nil
+	case strings.Contains(text, "."):
+		return strconv.FormatFloat(number, 'g', 15, 64), nil
 	}
-	return cell.Value
+	return text, nil
+}
+
+func (b *workbook) date(days float64) string {
+	layout := time.DateTime
+	switch {
+	case days < 1:
+		layout = time.TimeOnly
+	case days == math.Trunc(days):
+		layout = time.DateOnly
+	}
+	return time.Unix(b.epoch.Unix()+int64(math.Round(days*24*60*60)), 0).UTC().Format(layout)
 }

@@ -37,6 +37,7 @@ type Picture struct {
 	orientation orientation
 	toSRGB      colour.Transform
 	background  color.Color // nil if img is opaque
+	final       bool        // img can be encoded as it is
 }
 
 // header is what a file says before any pixel is decoded.
@@ -189,7 +190,7 @@ func (h header) toSRGB() colour.Transform {
 
 // FromPixels makes a Picture of pixels that are already upright, opaque and sRGB.
 func FromPixels(img *image.RGBA) *Picture {
-	return &Picture{img: img, Drawn: looksDrawn(img)}
+	return &Picture{img: img, Drawn: looksDrawn(img), final: true}
 }
 
 // Size is the upright size.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
+	"hash/crc32"
+	"image"
 	"image/png"
 	"io"
 )
@@ -12,6 +14,9 @@ const (
 	typePNG  = "image/png"
 	pngMagic = "\x89PNG\r\n\x1a\n"
 )
+
+// PNG colour types.
+const pngGrey, pngRGB, pngPalette = 0, 2, 3
 
 func walkPNG(data []byte, visit func(kind string, body, raw []byte)) error {
 	for rest := data[len(pngMagic):]; len(rest) >= 12; {
@@ -63,10 +68,9 @@ func inflateProfile(body []byte) []byte {
 }
 
 func stripPNG(data []byte) ([]byte, bool) {
-	const grey, rgb, palette = 0, 2, 3
 	out := append(make([]byte, 0, len(data)), pngMagic...)
 	depth, model := data[24], data[25]
-	plain := depth <= 8 && (model == grey || model == rgb || model == palette)
+	plain := depth <= 8 && (model == pngGrey || model == pngRGB || model == pngPalette)
 	err := walkPNG(data, func(kind string, _, raw []byte) {
 		switch kind {
 		case "IHDR", "PLTE", "IDAT", "IEND":
@@ -76,4 +80,46 @@ func stripPNG(data []byte) ([]byte, bool) {
 		}
 	})
 	return out, err == nil && plain
+}
+
+// encodePNG writes a grey or opaque RGBA image. Unlike image/png it tries no
+// row filters, which on text and diagrams take half the time and save little.
+func encodePNG(out *bytes.Buffer, img image.Image) error {
+	size := img.Bounds().Size()
+	grey, isGrey := img.(*image.Gray)
+	model, row := byte(pngRGB), make([]byte, 1+3*size.X)
+	if isGrey {
+		model, row = pngGrey, row[:1+size.X]
+	}
+	var packed bytes.Buffer
+	z, err := zlib.NewWriterLevel(&packed, zlib.BestSpeed)
+	for y := 0; y < size.Y && err == nil; y++ {
+		if isGrey {
+			copy(row[1:], grey.Pix[y*grey.Stride:])
+		} else {
+			rgba := img.(*image.RGBA)
+			for dst, src := row[1:], rgba.Pix[y*rgba.Stride:]; len(dst) >= 3 && len(src) >= 4; dst, src = dst[3:], src[4:] {
+				dst[0], dst[1], dst[2] = src[0], src[1], src[2]
+			}
+		}
+		_, err = z.Write(row)
+	}
+	if err != nil {
+		return err
+	}
+	err = z.Close()
+
+	be := binary.BigEndian
+	chunk := func(kind string, body []byte) {
+		out.Write(be.AppendUint32(nil, uint32(len(body))))
+		start := out.Len()
+		out.WriteString(kind)
+		out.Write(body)
+		out.Write(be.AppendUint32(nil, crc32.ChecksumIEEE(out.Bytes()[start:])))
+	}
+	out.WriteString(pngMagic)
+	chunk("IHDR", append(be.AppendUint32(be.AppendUint32(nil, uint32(size.X)), uint32(size.Y)), 8, model, 0, 0, 0))
+	chunk("IDAT", packed.Bytes())
+	chunk("IEND", nil)
+	return err
 }

@@ -7,7 +7,6 @@ import (
 	"image/color"
 	"image/draw"
 	"image/jpeg"
-	"image/png"
 
 	"github.com/disintegration/imaging"
 
@@ -32,7 +31,11 @@ func (p *Picture) Encode(ctx context.Context, part image.Rectangle, size image.P
 		img = p.planes(part, size, image.YCbCrSubsampleRatio420)
 	}
 	if img == nil {
-		img = greyIfPossible(p.Pixels(part, size))
+		rgba, ready := p.img.(*image.RGBA)
+		if !ready || !p.final || part != rgba.Rect || size != part.Size() {
+			rgba = p.Pixels(part, size)
+		}
+		img = greyIfPossible(rgba)
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -40,7 +43,7 @@ func (p *Picture) Encode(ctx context.Context, part image.Rectangle, size image.P
 	var out bytes.Buffer
 	var err error
 	if lossless {
-		err = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, img)
+		err = encodePNG(&out, img)
 	} else {
 		err = jpeg.Encode(&out, img, &jpeg.Options{Quality: jpegQuality})
 	}
@@ -166,8 +169,8 @@ func greyIfPossible(img *image.RGBA) image.Image {
 		}
 	}
 	grey := image.NewGray(img.Rect)
-	for i := range grey.Pix {
-		grey.Pix[i] = img.Pix[4*i]
+	for i, pix := 0, img.Pix; i < len(grey.Pix) && len(pix) >= 4; i, pix = i+1, pix[4:] {
+		grey.Pix[i] = pix[0]
 	}
 	return grey
 }
