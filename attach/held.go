@@ -10,7 +10,7 @@ import (
 // Full-size pixels are kept for a while after each use, because a preview, a
 // rendition and a zoom tend to follow one another.
 const (
-	holdBytes = 160 << 20
+	holdBytes = 80 << 20
 	holdTime  = 20 * time.Second
 )
 
