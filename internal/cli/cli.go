@@ -20,6 +20,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "gander/internal/cli/startup" // for its effect on the packages initialised after it
 	"gander/internal/plain"
 )
 

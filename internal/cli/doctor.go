@@ -95,6 +95,7 @@ func (d *doctor) checkConfig() bool {
 }
 
 func (d *doctor) checkProviders(ctx context.Context) {
+	d.status("Asking the providers…")
 	for _, l := range d.listModels(ctx) {
 		_, configured := d.config.Providers[l.provider]
 		switch {
@@ -128,6 +129,7 @@ func (d *doctor) checkProviders(ctx context.Context) {
 }
 
 func (d *doctor) checkServers(ctx context.Context) {
+	d.status("Starting MCP servers…")
 	for _, s := range d.startServers(nil).Wait(ctx) {
 		if s.Err != nil {
 			log := ""
@@ -151,6 +153,7 @@ func (d *doctor) checkServers(ctx context.Context) {
 }
 
 func (d *doctor) checkGraphics(ctx context.Context) {
+	d.status("")
 	if !isTerminal(os.Stdin) || !drawable(os.Stdout) {
 		d.report(noted, "graphics", "not checked, nor is tmux. Run gander doctor on the terminal that you use")
 		return
