@@ -112,7 +112,11 @@ const pageHeading = 16
 
 func (s *Scene) pageCost(a store.Attachment) cost {
 	form := s.imageForm(AsPages, a)
-	return s.imageCost(a.Info.Tiles(form.Spec)[0], form).plus(sizedTextCost(pageHeading))
+	total := sizedTextCost(pageHeading)
+	for _, size := range a.Info.Tiles(form.Spec) {
+		total = total.plus(s.imageCost(size, form))
+	}
+	return total
 }
 
 // offerPages sends the text of pages, and images of imagePages, which must be
