@@ -45,6 +45,7 @@ func writeToReadOnly(dir string) error {
 func TestAFullDisk(t *testing.T) {
 	dir, want := closedSample(t, "w")
 	out, _ := child("full", dir).CombinedOutput()
+	noTrace(t, dir, "overflow")
 	if bytes.Count(out, []byte("Free some space")) != 3 {
 		t.Errorf("want three errors that say what to do, got:\n%s", out)
 	}

@@ -34,6 +34,9 @@ func (s *Store) withFiles(ctx context.Context, session string, save func() error
 func (s *Store) saveFile(ctx context.Context, session string, data []byte) (attach.Ref, error) {
 	ref := attach.Ref{Session: session, ID: NewID() + NewID()}
 	err := s.folder.note(session, []string{ref.ID})
+	if err == nil { // a file that outlived its note would never be found again
+		err = s.folder.flushNotes([]string{session})
+	}
 	if err == nil {
 		err = s.files.Save(ctx, ref, data)
 	}
@@ -155,6 +158,15 @@ func (s *Store) purgeLog(ctx context.Context) error {
 		return errors.New("another program is reading the history")
 	}
 	return err
+}
+
+// purgeFailedWrite empties the log of the pages that a failed transaction left
+// in it: no row names them, so nobody could ask to erase them. If there is no
+// room even for that, a note has Tidy do it.
+func (s *Store) purgeFailedWrite(ctx context.Context) {
+	if s.purgeLog(context.WithoutCancel(ctx)) != nil {
+		_ = s.folder.note(unbegun, nil) // the write's own error says what is wrong
+	}
 }
 
 // Tidy finishes what crashes and faults left undone: erasures, files that no

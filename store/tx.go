@@ -64,7 +64,11 @@ func (s *Store) read(ctx context.Context, f func(*tx)) error { return s.transact
 func (s *Store) write(ctx context.Context, f func(*tx)) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	return s.transact(ctx, "BEGIN IMMEDIATE", f)
+	err := s.transact(ctx, "BEGIN IMMEDIATE", f)
+	if diskFull(err) {
+		s.purgeFailedWrite(ctx)
+	}
+	return err
 }
 
 func (s *Store) transact(ctx context.Context, begin string, f func(*tx)) error {
@@ -210,6 +214,10 @@ func damaged(cause error) error {
 	return advised{fmt.Errorf("%w (%w)", ErrDamaged, cause), "Restore the data folder from a backup, or move it away to start afresh"}
 }
 
+func diskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EFBIG) || mentions(err, "disk is full", "disk I/O error")
+}
+
 // explain adds the next step to a fault of the disk or the database.
 func explain(err error) error {
 	switch {
@@ -217,7 +225,7 @@ func explain(err error) error {
 		return err
 	case mentions(err, "disk image is malformed", "malformed database schema", "file is not a database"):
 		return damaged(err)
-	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EFBIG) || mentions(err, "disk is full", "disk I/O error"):
+	case diskFull(err):
 		return advised{err, "Free some space on the data folder's disk and try again"}
 	case errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) || mentions(err, "readonly database", "unable to open database file"):
 		return advised{err, "Make the data folder writable, or choose another"}
