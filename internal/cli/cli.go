@@ -20,7 +20,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	_ "gander/internal/cli/startup" // for its effect on the packages initialised after it
+	"gander/internal/cli/startup"
 	"gander/internal/plain"
 )
 
@@ -45,6 +45,7 @@ func currentVersion() string {
 
 // Main runs the command in os.Args, and returns its exit status.
 func Main() int {
+	startup.Done()
 	// A closed pipe then fails a write, and the reply so far is still saved.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stopSignals := signal.NotifyContext(context.Background(),
