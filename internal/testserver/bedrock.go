@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
 
@@ -53,7 +54,7 @@ func (f *bedrockFormat) decode(body node, r *Request) error {
 		if len(m.Calls) > 0 && len(r.Tools) == 0 {
 			return errors.New("toolConfig must be defined when using toolUse and toolResult content blocks")
 		}
-		if len(m.Media) > len(m.Images()) && m.Text == "" {
+		if m.Text == "" && slices.ContainsFunc(n.at("content").list(), func(block node) bool { return block.at("document").set() }) {
 			return errors.New("a text block must be included when using documents")
 		}
 		r.add(m)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -14,6 +15,8 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime"
+	"github.com/aws/smithy-go/auth"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"gander/providers"
 	"gander/providers/internal/claude"
@@ -107,7 +110,9 @@ func (p *Provider) stream(ctx context.Context, req providers.Request, emit func(
 		options.Credentials = fixed(keys)
 	}
 	out, err := bedrockruntime.New(options).ConverseStream(ctx, input, func(o *bedrockruntime.Options) {
-		o.BearerAuthTokenProvider, o.AuthSchemePreference = nil, nil // which New takes from the environment, whatever the server
+		// The SDK takes a bearer token from the environment, whatever the server.
+		o.AuthSchemePreference = nil
+		o.AuthSchemes = slices.DeleteFunc(o.AuthSchemes, func(s smithyhttp.AuthScheme) bool { return s.SchemeID() == auth.SchemeIDHTTPBearer })
 	})
 	if err != nil {
 		return providers.Result{}, err

@@ -41,8 +41,9 @@ func Ollama(s providers.Service, name string, show *api.ShowResponse) OllamaMode
 		}
 		m.Tools, m.Thinking, m.Chats = has(model.CapabilityTools), has(model.CapabilityThinking), has(model.CapabilityCompletion)
 	}
-	// Only a chat template is known to pass on the images of a tool message.
-	m.ToolImages = m.Takes(providers.Image) && m.Tools && show.Renderer == "" && !m.Cloud
+	// A template passes on the images of a tool message. A built-in renderer may not.
+	rendered := show.Renderer != "" || strings.Contains(show.Modelfile, "\nRENDERER ")
+	m.ToolImages = m.Takes(providers.Image) && show.Capabilities != nil && !rendered && !m.Cloud
 
 	architecture, _ := show.ModelInfo["general.architecture"].(string)
 	if architecture == "mllama" {

@@ -14,6 +14,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
 	"sync"
@@ -99,7 +100,7 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 	b.watchdog = time.AfterFunc(cmp.Or(c.Timeout, startTimeout), func() {
 		cancel(c.Fail(providers.ErrBroken, c.Name+" stopped answering", "Try again, or raise the provider's timeout in the config"))
 	})
-	res, err := transport().RoundTrip(req)
+	res, err := send(req)
 	if err != nil {
 		err = cmp.Or(context.Cause(ctx), c.connectionError(err))
 		b.release()
@@ -113,6 +114,22 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, c.Rejection(res.StatusCode, res.Header, text)
 	}
 	return res, nil
+}
+
+// send tries again if a kept connection fails at once. Servers close idle
+// connections, and net/http does not repeat a POST that meets one.
+func send(req *http.Request) (*http.Response, error) {
+	for start := time.Now(); ; {
+		reused := false
+		trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { reused = info.Reused }}
+		res, err := transport().RoundTrip(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
+		if err == nil || !reused || req.GetBody == nil || req.Context().Err() != nil || time.Since(start) > time.Second {
+			return res, err
+		}
+		if req.Body, err = req.GetBody(); err != nil {
+			return nil, err
+		}
+	}
 }
 
 func (c *Client) authorize(req *http.Request) error {

@@ -37,28 +37,33 @@ func Events[T any](r io.Reader, handle func(event *T, raw []byte) error) error {
 }
 
 func eachData(r io.Reader, handle func([]byte) error) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, readSize), maxEvent)
-	var data []byte
-	for lines.Scan() {
-		line := bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF"))
-		if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
-			if data = append(append(data, value...), '\n'); len(data) > maxEvent {
-				return errTooLong
-			}
-		} else if len(line) == 0 {
-			if event := bytes.TrimSpace(data); len(event) > 0 {
-				if err := handle(event); err != nil {
-					return err
-				}
+	source := bufio.NewReaderSize(r, readSize)
+	var line, data []byte
+	for {
+		piece, err := source.ReadSlice('\n')
+		line = append(line, piece...)
+		switch {
+		case len(line)+len(data) > maxEvent:
+			return errTooLong
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case err != nil && !errors.Is(err, io.EOF):
+			return err
+		}
+		if value, ok := bytes.CutPrefix(bytes.TrimPrefix(line, []byte("\uFEFF")), []byte("data:")); ok {
+			data = append(data, value...)
+		}
+		if event := bytes.TrimSpace(data); len(event) > 0 && (err != nil || len(bytes.TrimSpace(line)) == 0) {
+			if err := handle(event); err != nil {
+				return err
 			}
 			data = data[:0]
 		}
+		if err != nil {
+			return nil
+		}
+		line = line[:0]
 	}
-	if event := bytes.TrimSpace(data); lines.Err() == nil && len(event) > 0 {
-		return handle(event)
-	}
-	return lines.Err()
 }
 
 // CallID returns id, or a new one if the service gave none.
