@@ -74,6 +74,20 @@ func TestOllamaKeepsWhatIsLoaded(t *testing.T) {
 	equal(t, "num_ctx", numCtxs(s.Requests()), []int{65536, 65536})
 }
 
+func TestOllamaReturnsToItsOwnSetting(t *testing.T) {
+	s := testserver.New(t)
+	s.SetContext(131072)
+	s.SetWindow(65536)
+	g := resolve(t, s.Config("ollama"), "test/text")
+	g.send(hello())
+	g.send(hello())
+	s.Unload()
+	g.send(hello())
+	for _, r := range s.Requests() {
+		equal(t, "context", r.Window, 65536)
+	}
+}
+
 func TestOllamaClimbsOnOverflow(t *testing.T) {
 	s := testserver.New(t)
 	s.SetContext(131072)

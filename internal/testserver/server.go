@@ -163,6 +163,9 @@ func (s *Server) SetContext(tokens int) {
 // SetWindow sets the context that Ollama allocates unasked. It starts at 4,096.
 func (s *Server) SetWindow(tokens int) { s.locked(func() { s.window = tokens }) }
 
+// Unload makes Ollama let go of its models, as it does when they are idle.
+func (s *Server) Unload() { s.locked(func() { clear(s.loaded) }) }
+
 func (s *Server) model(name string) (Model, bool) {
 	for _, m := range s.Models() {
 		if m.Name == strings.TrimSuffix(name, ":latest") {

@@ -75,7 +75,10 @@ func (p *Provider) size(ctx context.Context, req providers.Request, f facts, nee
 	numCtx = w.choose(need, loaded, ceiling)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	w.raised = max(p.windows[name].raised, min(numCtx, ceiling))
+	w.raised = p.windows[name].raised
+	if numCtx != loaded { // a size that was only found there need not outlive the model
+		w.raised = max(w.raised, numCtx)
+	}
 	p.windows[name] = w
 	return numCtx, cmp.Or(numCtx, w.own, loaded), nil
 }

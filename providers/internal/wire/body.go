@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net"
 	"time"
 )
 
@@ -29,6 +30,7 @@ var errTooLong = errors.New("the reply has no end")
 // reads a fast stream in batches.
 type body struct {
 	source   io.ReadCloser
+	conn     net.Conn
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	watchdog *time.Timer
@@ -41,7 +43,7 @@ type body struct {
 
 func (b *body) Read(p []byte) (int, error) {
 	if b.gather {
-		time.Sleep(batchEvery)
+		nap(b.conn, batchEvery)
 	}
 	asked := time.Now()
 	n, err := b.source.Read(p)

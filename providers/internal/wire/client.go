@@ -100,13 +100,13 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 	b.watchdog = time.AfterFunc(cmp.Or(c.Timeout, startTimeout), func() {
 		cancel(c.Fail(providers.ErrBroken, c.Name+" stopped answering", "Try again, or raise the provider's timeout in the config"))
 	})
-	res, err := send(req)
+	res, conn, err := send(req)
 	if err != nil {
 		err = cmp.Or(context.Cause(ctx), c.connectionError(err))
 		b.release()
 		return nil, err
 	}
-	b.source, res.Body = res.Body, b
+	b.source, b.conn, res.Body = res.Body, conn, b
 	if res.StatusCode >= http.StatusBadRequest {
 		defer b.Close()
 		b.watchdog.Reset(min(b.stall, LookupTimeout))
@@ -118,16 +118,26 @@ func (c *Client) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // send tries again if a kept connection fails at once. Servers close idle
 // connections, and net/http does not repeat a POST that meets one.
-func send(req *http.Request) (*http.Response, error) {
+func send(req *http.Request) (*http.Response, net.Conn, error) {
+	if req.Body != nil && req.GetBody == nil {
+		// Such a body is also closed by AWS's SDK as soon as the reply begins,
+		// which can make net/http drop the connection under the reply.
+		data, err := io.ReadAll(req.Body)
+		if err := cmp.Or(err, req.Body.Close()); err != nil {
+			return nil, nil, err
+		}
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
+		req.Body, _ = req.GetBody()
+	}
 	for start := time.Now(); ; {
-		reused := false
-		trace := &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { reused = info.Reused }}
-		res, err := transport().RoundTrip(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
-		if err == nil || !reused || req.GetBody == nil || req.Context().Err() != nil || time.Since(start) > time.Second {
-			return res, err
+		var got httptrace.GotConnInfo
+		try := req.WithContext(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { got = info }}))
+		res, err := transport().RoundTrip(try)
+		if err == nil || !got.Reused || req.GetBody == nil || req.Context().Err() != nil || time.Since(start) > time.Second {
+			return res, got.Conn, err
 		}
 		if req.Body, err = req.GetBody(); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 }
