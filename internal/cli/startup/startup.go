@@ -10,7 +10,7 @@ package startup
 // size. Its pages are never touched, and so take up no real memory.
 var ballast []byte
 
-func init() { ballast = make([]byte, 16<<20) }
+func init() { ballast = make([]byte, 20<<20) }
 
 // Done lets the next collection free the ballast.
 func Done() { ballast = nil }
