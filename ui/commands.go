@@ -50,9 +50,9 @@ func conversationCommands() []*command {
 		{name: "search", title: "Search all conversations", arg: "WORDS", keys: keys("ctrl+s"), run: (*model).searchAll},
 		{name: "find", title: "Find in this conversation", arg: "WORDS", keys: keys("alt+/ f3"), needs: needs{begun}, run: (*model).find},
 		{name: "gallery", title: "Browse stored images", arg: "WORDS", keys: keys("alt+g"), run: (*model).openGallery},
-		{name: "private", title: "New private conversation, kept in memory", run: do((*model).startPrivate)},
+		{name: "private", title: "New private conversation, in memory", run: do((*model).startPrivate)},
 		{name: "rename", title: "Rename this conversation", arg: "TITLE", needs: needs{begun}, run: (*model).renameCurrent},
-		{name: "export", title: "Export as .md, .html, .json or .zip", arg: "FILE", needs: needs{begun, idle}, run: (*model).export},
+		{name: "export", title: "Export as .md, .html, .json, .zip", arg: "FILE", needs: needs{begun, idle}, run: (*model).export},
 		{name: "delete", title: "Delete this conversation", needs: needs{begun}, run: do((*model).deleteCurrent)},
 	}
 }
@@ -63,8 +63,8 @@ func attachCommands() []*command {
 		{name: "paste", title: "Paste an image or file", keys: keys("ctrl+v alt+v"), run: do((*model).pasteClipboard)},
 		{name: "screenshot", title: "Attach a screenshot", run: do((*model).screenshot)},
 		{name: "camera", title: "Attach a photo from the camera", run: do((*model).camera)},
-		{name: "again", title: "Show a dropped image to the model again", arg: "NUMBER", keys: keys("ctrl+g"), run: (*model).showAgain},
-		{name: "view", title: "View an image or PDF on the whole screen", keys: keys("alt+i"), run: do((*model).viewPictures)},
+		{name: "again", title: "Show the model an image again", arg: "NUMBER", keys: keys("ctrl+g"), run: (*model).showAgain},
+		{name: "view", title: "View an image or PDF, full screen", keys: keys("alt+i"), run: do((*model).viewPictures)},
 	}
 }
 
@@ -75,7 +75,7 @@ func attachmentCommands() []*command {
 		{name: "describe", title: "Describe it, for its marker", arg: "TEXT", keys: keys("d"), needs: one, run: (*model).describeItem},
 		{name: "remove", title: "Remove it", keys: keys("x backspace delete"), needs: one, run: do((*model).removeItem)},
 		{name: "unattach", title: "Turn it back into text", keys: keys("t alt+z"), needs: needs{attached, wasText}, run: do((*model).itemToText)},
-		{name: "preview", title: "View it on the whole screen", keys: keys("v"), keyOnly: true, needs: one, run: do((*model).viewPictures)},
+		{name: "preview", title: "View it, full screen", keys: keys("v"), keyOnly: true, needs: one, run: do((*model).viewPictures)},
 		{name: "detail", title: "Set its detail", arg: "auto|low|high", keys: keys("l"), needs: needs{attached, pictured}, run: (*model).setDetail},
 		{name: "pages", title: "Choose its pages", arg: "RANGE", keys: keys("p"), needs: needs{attached, isPDF}, run: (*model).setPages},
 		{name: "pdf", title: "Choose how its pages are sent", arg: "auto|native|vision|text", keys: keys("m"), needs: needs{attached, isPDF}, run: (*model).setPDFMode},
@@ -92,7 +92,7 @@ func messageCommands() []*command {
 		{name: "retry-with", title: "Retry with another model", keys: keys("m"), needs: free, run: do((*model).retryWith)},
 		{name: "copy", title: "Copy a message as source text", keys: keys("c y alt+y"), needs: one, run: do((*model).copyMessage)},
 		{name: "code", title: "Copy a code block", keys: keys("b alt+k"), needs: one, run: do((*model).copyCode)},
-		{name: "fold", title: "Show or hide thinking and tool calls", keys: keys("o space alt+o"), needs: one, run: do((*model).fold)},
+		{name: "fold", title: "Unfold thinking and tool calls", keys: keys("o space alt+o"), needs: one, run: do((*model).fold)},
 		{name: "fork", title: "Fork into a new conversation", keys: keys("f"), needs: free, run: do((*model).fork)},
 		{name: "delete-message", title: "Delete a message", keys: keys("x delete"), needs: free, run: do((*model).deleteMessage)},
 		{name: "pictures", title: "View its images", keys: keys("v"), keyOnly: true, run: do((*model).viewPictures)},
@@ -114,7 +114,7 @@ func modelCommands() []*command {
 		{name: "temperature", title: "Set the temperature", arg: "NUMBER", run: (*model).setTemperature},
 		{name: "limit", title: "Set the output limit", arg: "TOKENS", run: (*model).setLimit},
 		{name: "thinking", title: "Set the thinking level", arg: "default|off|low|medium|high", run: (*model).setEffort},
-		{name: "remember", title: "Set the retention of new attachments", arg: "default|drop|keep|never", run: (*model).setDefaultRetention},
+		{name: "remember", title: "Set the retention of new files", arg: "default|drop|keep|never", run: (*model).setDefaultRetention},
 	}
 }
 
@@ -123,7 +123,7 @@ func screenCommands() []*command {
 		{name: "send", title: "Send", keys: keys("enter"), keyOnly: true, run: do((*model).send)},
 		{name: "newline", title: "New line", keys: keys("ctrl+j shift+enter alt+enter"), keyOnly: true, run: do((*model).newline)},
 		{name: "stop", title: "Stop the reply, or go back", keys: keys("esc"), keyOnly: true, run: do((*model).stop)},
-		{name: "focus", title: "Go to attachments, messages, composer", keys: keys("tab"), keyOnly: true, run: do((*model).cycleFocus)},
+		{name: "focus", title: "Go to attachments, messages, draft", keys: keys("tab"), keyOnly: true, run: do((*model).cycleFocus)},
 		{name: "palette", title: "All commands", keys: keys("ctrl+p"), keyOnly: true, run: do((*model).showPalette)},
 		{name: "page-up", title: "Scroll up", keys: keys("pgup"), keyOnly: true, run: do(func(m *model) { m.chat.view.Page(-1) })},
 		{name: "page-down", title: "Scroll down", keys: keys("pgdown"), keyOnly: true, run: do(func(m *model) { m.chat.view.Page(1) })},

@@ -26,7 +26,11 @@ type completion struct {
 	tree       []dialog.Row // the working folder's files, while a word is completed
 }
 
-const completionRows = 6
+const (
+	completionRows = 6
+	// commandTitleWidth lines up what the commands do, close to their names.
+	commandTitleWidth = 36
+)
 
 func (c *completion) close() {
 	c.lookup.replace(nil)
@@ -38,7 +42,7 @@ func (m *model) complete() {
 	box, list := m.chat.composer, &m.completion
 	word := box.Word()
 	switch {
-	case word == list.dismissed:
+	case word != "" && word == list.dismissed:
 		list.close()
 	case strings.HasPrefix(word, "/") && box.Text() == word:
 		list.close()
@@ -55,7 +59,7 @@ func (m *model) commandCompletions(typed string) []dialog.Row {
 	var rows []dialog.Row
 	for _, cmd := range m.keys.commands {
 		if !cmd.keyOnly {
-			rows = append(rows, dialog.Row{Title: "/" + cmd.name, Note: cmd.title, Choose: func() {
+			rows = append(rows, dialog.Row{Title: "/" + cmd.name, Note: draw.Pad(cmd.title, commandTitleWidth), Choose: func() {
 				m.chat.composer.SetText("/" + cmd.name + " ")
 			}})
 		}
@@ -161,7 +165,7 @@ func (m *model) completeKey(key tea.KeyPressMsg) bool {
 	case "enter":
 		// A loose match is taken only if the user went to it, so that a word
 		// such as /usr or @team can be sent as it is.
-		if word != "" && (list.deliberate || strings.Contains(strings.ToLower(row.Title), strings.ToLower(word[1:]))) {
+		if word != "" && (list.deliberate || means(word, row.Title)) {
 			row.Choose()
 			m.complete()
 			return strings.HasPrefix(word, "@") || m.runTyped()
@@ -174,12 +178,24 @@ func (m *model) completeKey(key tea.KeyPressMsg) bool {
 	return true
 }
 
+// means reports whether a word is the start of a command, or part of a file's name.
+func means(word, title string) bool {
+	word, title = strings.ToLower(word), strings.ToLower(title)
+	if name, isFile := strings.CutPrefix(word, "@"); isFile {
+		return strings.Contains(title, name)
+	}
+	return strings.HasPrefix(title, word)
+}
+
 func (m *model) completionLines(width int) []string {
 	list := &m.completion
 	list.first = draw.Window(list.first, list.selected, completionRows, len(list.rows))
+	if strings.HasPrefix(m.chat.composer.Word(), "/") {
+		width = min(width, commandTitleWidth+20)
+	}
 	var lines []string
 	for i := list.first; i < min(len(list.rows), list.first+completionRows); i++ {
-		lines = append(lines, list.rows[i].Line(&m.theme, min(width, 76), i == list.selected))
+		lines = append(lines, list.rows[i].Line(&m.theme, width, i == list.selected))
 	}
 	return lines
 }

@@ -50,8 +50,10 @@ func contextSummary(plan *session.Plan, h *session.History) string {
 	}
 	summary := draw.Join(
 		fmt.Sprintf("About %s of %s tokens", draw.Tokens(plan.Tokens), draw.Tokens(plan.Model.Context)),
-		draw.Tokens(plan.Model.Context-plan.Budget)+" kept for the reply", draw.Bytes(int64(plan.Bytes)),
-		unless(spent == 0, draw.Cost(spent)+" spent"))
+		draw.Tokens(plan.Model.Context-plan.Budget)+" kept for the reply", draw.Bytes(int64(plan.Bytes)))
+	if spent > 0 {
+		summary = draw.Join(summary, draw.Cost(spent)+" spent")
+	}
 	if plan.Summarize != "" {
 		summary += "\nThat is too much, so older turns will be summarised first."
 	}
@@ -60,13 +62,12 @@ func contextSummary(plan *session.Plan, h *session.History) string {
 
 func (v contextView) rows(plan *session.Plan) []dialog.Row {
 	var rows []dialog.Row
-	line := func(who, text string) string { return fmt.Sprintf("%-7s%s", who, text[:min(len(text), 2000)]) }
 	if plan.System != "" || len(plan.Tools) > 0 {
 		text := plan.System
 		for _, tool := range plan.Tools {
 			text += "\n\ntool " + tool.Name + ": " + tool.Description
 		}
-		rows = append(rows, dialog.Row{Title: line("system", strings.TrimSpace(text)), Note: draw.Tokens(plan.SystemTokens), Stay: true, Choose: v.read("System prompt and tools", text)})
+		rows = append(rows, dialog.Row{Lead: "system", Title: strings.TrimSpace(text), Note: draw.Tokens(plan.SystemTokens), Stay: true, Choose: v.read("System prompt and tools", text)})
 	}
 	listed := map[*session.Decision]bool{}
 	for _, it := range plan.Items {
@@ -74,13 +75,13 @@ func (v contextView) rows(plan *session.Plan) []dialog.Row {
 	}
 	for _, d := range plan.Decisions {
 		if !listed[d] && d.Attachment.Stored() {
-			rows = append(rows, v.withActions(dialog.Row{Title: line("", d.Attachment.Name), Note: string(d.Reason), Dim: true}, d))
+			rows = append(rows, v.withActions(dialog.Row{Lead: "unsent", Title: d.Attachment.Name, Note: string(d.Reason), Dim: true}, d))
 		}
 	}
 	speakers := map[providers.Role]string{providers.RoleUser: "you", providers.RoleAssistant: "model", providers.RoleTool: "tool"}
 	for _, it := range plan.Items {
 		text := itemText(it)
-		row := dialog.Row{Title: line(speakers[it.Role], text), Note: draw.Tokens(it.Tokens()), Stay: true, Choose: v.read("Part of the request", text)}
+		row := dialog.Row{Lead: speakers[it.Role], Title: text, Note: draw.Tokens(it.Tokens()), Stay: true, Choose: v.read("Part of the request", text)}
 		if d := it.Decision; d != nil {
 			row.Note, row.Dim = draw.Join(string(d.Reason), row.Note), !d.Sent()
 			row = v.withActions(row, d)

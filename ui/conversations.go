@@ -1,13 +1,11 @@
 package ui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"gander/internal/export"
 	"gander/session"
@@ -63,7 +61,10 @@ func recent(ctx context.Context, engines []*session.Engine, limit int) ([]listed
 }
 
 func (m *model) conversationRow(s *listed, reload func()) dialog.Row {
-	state := unless(s.engine != m.opts.Private, "private")
+	state := ""
+	if s.engine == m.opts.Private {
+		state = "private"
+	}
 	if c := m.liveChat(s.ID); c != nil && c.job != nil {
 		state = draw.Join(state, "replying")
 	} else if c == m.chat {
@@ -148,110 +149,4 @@ func (m *model) writeFile(path string, write func(ctx context.Context, path stri
 			}
 		}
 	})
-}
-
-const mostHits = 200
-
-// searchAll searches as the user types, and shows hits as they are found.
-func (m *model) searchAll(arg string) error {
-	const invitation = "Messages, titles, image descriptions and file names"
-	list := &dialog.List{Title: "Search", Wide: true, Filter: &dialog.Field{Placeholder: "Search all conversations"}}
-	var searching latest
-	engines, round := m.engines(), 0
-	list.Cancel = func() { searching.replace(nil) }
-	list.Search = func(query string) {
-		round++
-		if list.Empty = "Searching…"; query == "" {
-			searching.replace(nil)
-			list.SetRows(nil).Empty = invitation
-			return
-		}
-		mine := round
-		searching.replace(m.tasks.spawn(func(ctx context.Context) func() {
-			err := m.search(ctx, engines, query, func(rows []dialog.Row, done bool) {
-				if mine == round {
-					list.SetRows(rows).Empty = cmp.Or(unless(done, list.Empty), "Nothing found")
-				}
-			})
-			return func() { m.fail(err) }
-		}))
-	}
-	list.Filter.Set(arg)
-	list.Search(arg)
-	m.dialogs.Push(list)
-	return nil
-}
-
-// search runs in the background, and calls show on the event loop.
-func (m *model) search(ctx context.Context, engines []*session.Engine, query string, show func(rows []dialog.Row, done bool)) error {
-	var rows []dialog.Row
-	shown := time.Now()
-	for _, engine := range slices.Backward(engines) {
-		for hit, err := range engine.Store().Search(ctx, query, mostHits) {
-			if err != nil {
-				return cmp.Or(ctx.Err(), err)
-			}
-			rows = append(rows, dialog.Row{
-				Title: title(hit.Session), Note: draw.Ago(hit.Created), Under: cmp.Or(hit.Snippet, " "),
-				Choose: func() { m.jump(engine, hit.Session.ID, hit.Message, query) },
-			})
-			if sofar := slices.Clip(rows); time.Since(shown) > redrawEvery {
-				shown = time.Now()
-				m.tasks.post(func() { show(sofar, false) })
-			}
-		}
-	}
-	m.tasks.post(func() { show(rows, true) })
-	return nil
-}
-
-// jump opens a conversation at a message, changing branch if it must.
-func (m *model) jump(engine *session.Engine, conversation, message, query string) {
-	m.open(engine, conversation, func(c *chat) {
-		switch onBranch := slices.ContainsFunc(c.conv.History().Branch, func(b store.Message) bool { return b.ID == message }); {
-		case onBranch:
-			m.reveal(c, message, query)
-		case message != "":
-			m.change(func(ctx context.Context) error { return c.conv.Choose(ctx, message) }, func() { m.reveal(c, message, query) })
-		}
-	})
-}
-
-// find searches the current branch.
-func (m *model) find(arg string) error {
-	c := m.chat
-	list := &dialog.List{Title: "Find", Wide: true, Filter: &dialog.Field{Placeholder: "Find in this conversation"}}
-	var finding latest
-	list.Search = func(query string) {
-		finding.replace(fetch(m, func(ctx context.Context) ([]dialog.Row, error) {
-			var rows []dialog.Row
-			match := store.Matcher(query)
-			for _, message := range slices.Backward(c.conv.History().Branch) {
-				if len(rows) == mostHits || query == "" || ctx.Err() != nil {
-					break
-				}
-				text := session.TextOf(message)
-				if start, _, ok := match(text); ok {
-					rows = append(rows, dialog.Row{
-						Title: snippet(text, start), Note: draw.Join(cmp.Or(message.Model, "you"), draw.Ago(message.Created)),
-						Choose: func() { m.reveal(c, message.ID, query) },
-					})
-				}
-			}
-			return rows, nil
-		}, func(rows []dialog.Row) { list.SetRows(rows).Empty = unless(query == "", "Nothing found") }))
-	}
-	list.Filter.Set(arg)
-	list.Search(arg)
-	m.dialogs.Push(list)
-	return nil
-}
-
-// snippet is text from a little before an offset.
-func snippet(text string, offset int) string {
-	const lead = 24
-	if offset <= lead {
-		return text
-	}
-	return "…" + strings.ToValidUTF8(text[offset-lead:min(len(text), offset+400)], "")
 }

@@ -103,19 +103,32 @@ func (m *model) retryTurn(c *chat, message store.Message) {
 		return
 	}
 	question, _ := c.conv.History().Message(message.Turn)
+	// A failed turn's draft is back in the composer. The retry takes its place,
+	// unless the user has changed it.
+	var draft composer.Draft
+	if message.Status == store.Failed && c.holds(question) {
+		draft = c.composer.Take()
+	}
 	m.notices, m.focus = nil, inComposer
 	c.view.Follow()
 	m.runJob(c, "sending", func(ctx context.Context, w session.Watcher) func() {
 		reply, err := c.conv.Retry(ctx, message.ID, w)
 		return func() {
-			switch {
-			case errors.Is(err, session.ErrGone) && c == m.chat:
+			m.turnEnded(c, draft, reply, err)
+			if errors.Is(err, session.ErrGone) && c == m.chat && c.composer.Empty() {
 				m.editMessage(c, question) // where the file can be dropped again
-			case reply.Status != "" && reply.Status != store.Failed && c.composer.Text() == session.TextOf(question):
-				c.composer.Take() // the failed turn's draft, now answered
 			}
-			m.turnEnded(c, composer.Draft{}, reply, err)
 		}
+	})
+}
+
+// holds reports whether the composer holds just what a message does.
+func (c *chat) holds(message store.Message) bool {
+	h, draft := c.conv.History(), c.composer.Draft()
+	sent := h.Redraft(message)
+	return draft.Text == sent.Text && slices.EqualFunc(draft.Items, sent.Attachments, func(item *composer.Item, a session.Attachment) bool {
+		sameFile := item.Number == a.Number || item.Name == h.Attachment(a.Number).Name || item.File == c.conv.Held(a.Number)
+		return item.Cancel == nil && sameFile && item.Retention == a.Retention && item.Description == a.Description
 	})
 }
 

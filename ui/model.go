@@ -58,13 +58,9 @@ func newModel(ctx context.Context, o Options) (*model, error) {
 	m.terminal.mouse = o.Preferences.Mouse == nil || *o.Preferences.Mouse
 	// A first guess, for terminals that do not answer the question in Init.
 	m.terminal.light = strings.HasSuffix(os.Getenv("COLORFGBG"), ";15") || strings.HasSuffix(os.Getenv("COLORFGBG"), ";7")
-	m.useTheme(o.Preferences.Theme)
+	m.theme = m.loadTheme(o.Preferences.Theme)
 	m.chat = m.newChat(o.Conversation)
 	return m, nil
-}
-
-func (m *model) useTheme(name string) {
-	m.theme, _ = theme.Load(name, m.opts.Themes, !m.terminal.light) // Check has loaded each
 }
 
 func (m *model) Init() tea.Cmd {
@@ -97,7 +93,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.terminal.size = image.Pt(msg.Width, msg.Height)
 	case tea.BackgroundColorMsg:
 		m.terminal.light = !msg.IsDark()
-		m.useTheme(m.theme.Name)
+		m.theme = m.loadTheme(m.theme.Name)
 	case tea.KeyboardEnhancementsMsg:
 		m.terminal.shiftKeys = msg.SupportsKeyDisambiguation()
 	case tea.FocusMsg:

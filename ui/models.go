@@ -32,7 +32,7 @@ func (m *model) connect(c *chat) {
 		model, err := c.conv.Model(ctx)
 		return outcome{model, err}, nil
 	}, func(o outcome) {
-		switch c.model = o.model; {
+		switch c.model, c.lookedUp = o.model, true; {
 		case o.err == nil:
 			m.attachmentsChanged(c)
 			m.describe(c)
@@ -116,7 +116,7 @@ func (m *model) listModels(show func(models []providers.Model, failures []error,
 
 func (m *model) pickModel(title string, pick func(id string)) {
 	current := m.chat.model.ID()
-	list := &dialog.List{Title: title, Wide: true, Empty: "Asking the providers…", Filter: &dialog.Field{Placeholder: "Filter, or type provider/name"}}
+	list := &dialog.List{Title: title, Wide: true, Empty: "Asking the providers…", Footer: "asking…", Filter: &dialog.Field{Placeholder: "Filter, or type provider/name"}}
 	list.Extra = func(query string) []dialog.Row {
 		var rows []dialog.Row
 		if strings.Contains(query, "/") {
@@ -142,7 +142,9 @@ func (m *model) pickModel(title string, pick func(id string)) {
 				rows = append(rows, dialog.Row{Title: err.Error(), Dim: true, Choose: func() { m.fail(err) }})
 			}
 		}
-		list.SetRows(rows).Footer = unless(done, "asking…")
+		if list.SetRows(rows); done {
+			list.Footer = ""
+		}
 	})
 }
 
@@ -161,7 +163,7 @@ func modelFacts(model providers.Model) string {
 	if p := model.Price; p.Input+p.Output > 0 {
 		price = fmt.Sprintf("$%.3g/$%.3g", p.Input, p.Output)
 	}
-	return draw.Join(strings.Join(kinds, " "), draw.Tokens(model.Context), price, place(model))
+	return draw.Join(strings.Join(kinds, ", "), draw.Tokens(model.Context), price, place(model))
 }
 
 // offerAlternatives lists the models that could take what this one cannot.
@@ -180,7 +182,9 @@ func (m *model) offerAlternatives(c *chat, refused *session.UnsupportedError) {
 			rows = append(rows, dialog.Row{Title: "Have " + models[0].ID() + " describe it", Note: place(models[0]), Choose: func() { m.standIn(c, models[0].ID()) }})
 		}
 		rows = append(rows, dialog.Row{Title: "Choose another model", Choose: func() { m.fail(m.modelCommand("")) }})
-		list.SetRows(rows).Footer = unless(done, "asking…")
+		if list.SetRows(rows); done {
+			list.Footer = ""
+		}
 	})
 }
 

@@ -155,9 +155,7 @@ func (m *model) attachRegion(a store.Attachment, page int, r attach.Region, load
 	}
 	m.focus = inComposer
 	m.load(composer.Item{Name: name}, func(ctx context.Context, _ string) (crop session.Attachment, err error) {
-		if a.Retention == store.Never {
-			crop.Retention = store.Never
-		}
+		crop.Retention = a.Retention
 		file, err := load(ctx)
 		if err != nil {
 			return crop, err
@@ -234,7 +232,10 @@ func (m *model) galleryQuery(g *gallery.Gallery, db *store.Store, conversation s
 	var looking latest
 	var query func(limit int)
 	query = func(limit int) {
-		scope, filter := unless(g.All, conversation), g.Filter.Value()
+		scope, filter := conversation, g.Filter.Value()
+		if g.All {
+			scope = ""
+		}
 		looking.replace(fetch(m, func(ctx context.Context) ([]store.Picture, error) { return db.Pictures(ctx, scope, filter, limit) }, func(found []store.Picture) {
 			if g.Pictures = append([]store.Picture{}, found...); limit > 0 && len(found) == limit {
 				query(0)

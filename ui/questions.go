@@ -115,12 +115,22 @@ func (m *model) wordOrChoice(arg, title, text string, words []string, current st
 		pick(words[i])
 		return nil
 	}
+	m.dialogs.Push(choices(title, text, words, current, pick, nil))
+	return nil
+}
+
+// choices lists words, from the current one or else the first. preview, which
+// may be nil, shows what a word would do.
+func choices(title, text string, words []string, current string, pick func(string), preview func(word string, cols, rows int) []string) *dialog.List {
 	rows, at := make([]dialog.Row, len(words)), max(0, slices.Index(words, current))
 	for i, word := range words {
-		rows[i] = dialog.Row{Title: word, Note: unless(i != at, "current"), Choose: func() { pick(word) }}
+		rows[i] = dialog.Row{Title: word, Choose: func() { pick(word) }}
+		if preview != nil {
+			rows[i].Preview = func(cols, rows int) []string { return preview(word, cols, rows) }
+		}
 	}
+	rows[at].Note = "current"
 	list := (&dialog.List{Title: title, Text: text}).SetRows(rows)
 	list.Select(at)
-	m.dialogs.Push(list)
-	return nil
+	return list
 }

@@ -116,6 +116,7 @@ func (m *model) relay(program *tea.Program, signals <-chan os.Signal, ended <-ch
 
 func (m *model) shutDown() error {
 	m.tasks.finish()
+	m.flushBurst()
 	var failures []error
 	for _, c := range append(m.awayChats(), m.chat) {
 		c.returnQueued()

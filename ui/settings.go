@@ -11,7 +11,6 @@ import (
 
 	"gander/store"
 	"gander/ui/composer"
-	"gander/ui/theme"
 )
 
 // configure changes a conversation's settings at once, and stores them.
@@ -56,8 +55,10 @@ func (m *model) setTemperature(arg string) error {
 }
 
 func (m *model) setLimit(arg string) error {
-	c := m.chat
-	current := unless(c.conv.Settings().MaxOutput == 0, strconv.Itoa(c.conv.Settings().MaxOutput))
+	c, current := m.chat, ""
+	if limit := c.conv.Settings().MaxOutput; limit > 0 {
+		current = strconv.Itoa(limit)
+	}
 	return m.valueOrPrompt(arg, "Output limit", "The most tokens in a reply. Leave it empty for the model's own.", current, func(typed string) error {
 		typed = strings.TrimSpace(typed)
 		limit, err := strconv.Atoi(cmp.Or(typed, "0"))
@@ -70,11 +71,19 @@ func (m *model) setLimit(arg string) error {
 	})
 }
 
+// unlessDefault is a setting as it is stored, where the default is empty.
+func unlessDefault(word string) string {
+	if word == "default" {
+		return ""
+	}
+	return word
+}
+
 func (m *model) setEffort(arg string) error {
 	c := m.chat
 	words := []string{"default", "off", "low", "medium", "high"}
 	return m.wordOrChoice(arg, "Thinking", "How much a model that can think does so.", words, c.conv.Settings().Effort, func(effort string) {
-		m.configure(c, func(s *store.Settings) { s.Effort = unless(effort == words[0], effort) })
+		m.configure(c, func(s *store.Settings) { s.Effort = unlessDefault(effort) })
 		m.tell("Thinking: " + effort)
 	})
 }
@@ -84,7 +93,7 @@ func (m *model) setDefaultRetention(arg string) error {
 	words := []string{"default", "drop", "keep", "never"}
 	text := "For what you attach in this conversation from now on. By default images are dropped after their turn, and documents are kept."
 	return m.wordOrChoice(arg, "Retention", text, words, string(c.conv.Settings().Retention), func(mode string) {
-		m.configure(c, func(s *store.Settings) { s.Retention = store.Retention(unless(mode == words[0], mode)) })
+		m.configure(c, func(s *store.Settings) { s.Retention = store.Retention(unlessDefault(mode)) })
 		m.tell("New attachments: " + mode)
 	})
 }
@@ -109,11 +118,4 @@ func (m *model) setPersona(arg string) error {
 		}
 	}
 	return m.wordOrChoice(arg, "Persona", "", names, c.conv.Settings().Persona, apply)
-}
-
-func (m *model) setTheme(arg string) error {
-	return m.wordOrChoice(arg, "Theme", "", theme.Names(m.opts.Themes), m.theme.Name, func(name string) {
-		m.useTheme(name)
-		m.tell(fmt.Sprintf("To keep it, put theme = %q under [ui] in the config", name))
-	})
 }

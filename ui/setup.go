@@ -51,7 +51,7 @@ func (m *model) offerSetup(c *chat, cause error) {
 		case wanted != "":
 			return
 		}
-		if c == m.chat && m.dialogs.Top() == nil && time.Since(m.typing.last) > burstGap {
+		if c == m.chat && m.dialogs.Top() == nil {
 			m.dialogs.Push(list.SetRows(rows))
 		}
 	})
@@ -98,9 +98,14 @@ func (m *model) pull(name string, then func(id string)) {
 			m.tasks.post(func() {
 				if progress.Status = p.Status; p.Total > 0 {
 					progress.Fraction = float64(p.Done) / float64(p.Total)
-					progress.Status = fmt.Sprintf("%.0f%% · %s of %s · a cancelled download resumes", 100*progress.Fraction, draw.Bytes(p.Done), draw.Bytes(p.Total))
+					progress.Status = fmt.Sprintf("%.0f%% · %s of %s", 100*progress.Fraction, draw.Bytes(p.Done), draw.Bytes(p.Total))
 				}
 			})
 		})
 	}, func() { then("ollama/" + name) })
+	cancel := progress.Cancel
+	progress.Cancel = func() {
+		cancel()
+		m.warn("The download of " + name + " is paused. " + m.keys.label("pull") + " resumes it")
+	}
 }

@@ -14,7 +14,11 @@ import (
 func (m *model) modelStatus() string {
 	c, t := m.chat, &m.theme
 	settings := c.conv.Settings()
-	status := draw.Label(cmp.Or(settings.Model, "no model"), max(16, m.terminal.size.X/2-4))
+	none := "finding a model…"
+	if c.lookedUp {
+		none = "no model"
+	}
+	status := draw.Label(cmp.Or(settings.Model, none), max(16, m.terminal.size.X/2-4))
 	dot := t.Muted.On(" · ")
 	switch {
 	case c.model.Name == "":
@@ -123,12 +127,12 @@ func (m *model) hints() []draw.Hint {
 			hints = append(hints, hint("pages", "pages"), hint("mode", "pdf"))
 		}
 		if pictured(m) == "" {
-			hints = append(hints, hint("view", "preview"))
+			hints = append(hints, hint("view", "preview"), hint("detail", "detail"))
 		}
 		if wasText(m) == "" {
 			hints = append(hints, hint("to text", "unattach"))
 		}
-		return append(hints, hint("detail", "detail"), hint("select", "previous-attachment", "next-attachment"), back)
+		return append(hints, hint("select", "previous-attachment", "next-attachment"), back)
 	case m.focus == inMessages:
 		hints := []draw.Hint{hint("select", "previous-message", "next-message")}
 		if selected, _ := c.view.Selected(); len(c.conv.History().Alternatives(selected)) > 1 {

@@ -19,6 +19,8 @@ type tasks struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 	ready   chan struct{}
+	// previous is closed when the last work given to inOrder has ended.
+	previous <-chan struct{}
 
 	mu    sync.Mutex
 	steps []func()
@@ -77,6 +79,20 @@ func (t *tasks) spawn(work func(context.Context) func()) (cancel func()) {
 		}
 	})
 	return cancel
+}
+
+// inOrder is spawn for work that must follow the work given to it before, and
+// that runs to its end even if the user quits.
+func (t *tasks) inOrder(work func(context.Context) func()) {
+	previous, done := t.previous, make(chan struct{})
+	t.previous = done
+	t.spawn(func(ctx context.Context) func() {
+		defer close(done)
+		if previous != nil {
+			<-previous
+		}
+		return work(context.WithoutCancel(ctx))
+	})
 }
 
 // finish cancels the work, waits a little for it to save what it must, and

@@ -67,14 +67,15 @@ func (m *model) layOut() ([]string, *image.Point) {
 		indent([]string{draw.Hints(&m.theme, m.hints(), inner)}, margin+draw.BoxInset))
 	bottom = bottom[max(0, len(bottom)-size.Y):]
 
-	height := size.Y - len(bottom)
-	m.frame.transcript = image.Pt(margin+draw.BoxInset, 0)
+	top := indent(m.titleBar(width, size.Y-len(bottom)), margin)
+	height := size.Y - len(top) - len(bottom)
+	m.frame.transcript = image.Pt(margin+draw.BoxInset, len(top))
 	m.chat.view.WindowHeight = size.Y
 	body := m.chat.view.View(inner, height)
 	if len(m.chat.conv.History().Branch) == 0 && m.chat.job == nil {
 		body = m.welcome(inner, height)
 	}
-	lines := append(padded(indent(body, m.frame.transcript.X), height), bottom...)
+	lines := slices.Concat(top, padded(indent(body, m.frame.transcript.X), height), bottom)
 	if m.focus != inComposer {
 		return lines, nil
 	}
@@ -82,11 +83,20 @@ func (m *model) layOut() ([]string, *image.Point) {
 	return lines, &cursor
 }
 
+// titleBar names the conversation, if it has begun and the transcript has room.
+func (m *model) titleBar(width, room int) []string {
+	h := m.chat.conv.History()
+	if len(h.Branch) == 0 || room < leastHeight {
+		return nil
+	}
+	return []string{draw.Rule(&m.theme, draw.Label(title(h.Session), width-8), width)}
+}
+
 // layOutDialog gives a dialog the screen to itself, above its hints.
 func (m *model) layOutDialog(top dialog.Dialog, notices []string, margin int) ([]string, *image.Point) {
 	room := m.terminal.size.Sub(image.Pt(0, 1+len(notices)))
 	view := top.View(&m.theme, room)
-	at := image.Pt((room.X-view.Width)/2, max(0, (room.Y-len(view.Lines))*2/5))
+	at := image.Pt((room.X-view.Width)/2, max(0, (room.Y-max(view.Height, len(view.Lines)))*2/5))
 	m.frame.dialog = at
 	lines := padded(append(make([]string, at.Y), indent(view.Lines, at.X)...), room.Y)
 	margin = min(margin, at.X+draw.BoxInset)

@@ -57,9 +57,12 @@ func (item *Item) card(t *theme.Theme, screen *graphics.Screen, marked, focused 
 	if item.Progress > 0 {
 		facts = draw.Bar(t, item.Progress, min(room, 24))
 	}
-	standing := draw.Retention(t, item.Retention)
 	if item.Cancel != nil {
-		facts, standing = t.Muted.On("reading…"), ""
+		facts = t.Muted.On("reading…")
+	}
+	standing := ""
+	if item.Retention != "" { // the default is not known until the file is read
+		standing = draw.Retention(t, item.Retention)
 	}
 	if item.Description != "" {
 		standing += t.Muted.On(" · “" + draw.Label(item.Description, room) + "”")

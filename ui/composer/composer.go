@@ -101,8 +101,11 @@ func (m *Model) Empty() bool { return len(m.Items) == 0 && m.area.Length() == 0 
 
 // Insert adds text at the cursor.
 func (m *Model) Insert(text string) {
-	m.Update(tea.PasteMsg{Content: strings.ReplaceAll(plain.Text(text), "\t", tab)})
+	m.Update(tea.PasteMsg{Content: editable(text)})
 }
+
+// editable is text as the text area holds it.
+func editable(text string) string { return strings.ReplaceAll(plain.Text(text), "\t", tab) }
 
 // SetText replaces the text.
 func (m *Model) SetText(text string) {
@@ -125,7 +128,7 @@ func (m *Model) Word() string {
 
 // Erase deletes text, which must be what comes just before the cursor.
 func (m *Model) Erase(text string) {
-	for want := len(m.area.Value()) - len(text); len(m.area.Value()) > max(0, want); {
+	for want := len(m.area.Value()) - len(editable(text)); len(m.area.Value()) > max(0, want); {
 		before := len(m.area.Value())
 		if m.Update(tea.KeyPressMsg{Code: tea.KeyBackspace}); len(m.area.Value()) == before {
 			return

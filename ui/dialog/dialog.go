@@ -26,8 +26,10 @@ type Dialog interface {
 
 // View is a dialog's lines, all Width cells wide or less.
 type View struct {
-	Lines  []string
-	Width  int
+	Lines []string
+	Width int
+	// Height, if set, is what Lines may grow to, so that their top stays put.
+	Height int
 	Cursor *image.Point
 	// Hints are the keys that work, for the screen's last line.
 	Hints []draw.Hint
@@ -62,7 +64,13 @@ func (s *Stack) Update(msg tea.Msg) {
 	}
 }
 
-const usualWidth = 72
+const (
+	usualWidth = 72
+	wideWidth  = 104
+)
+
+// boxWidth leaves a margin beside a box.
+func boxWidth(most int, screen image.Point) int { return min(most, screen.X-2) }
 
 // Cancels reports whether a key closes a dialog.
 func Cancels(key tea.KeyPressMsg) bool { return key.String() == "esc" || key.String() == "ctrl+c" }
@@ -116,7 +124,7 @@ func (f *Field) View(t *theme.Theme, width int) (string, int) {
 }
 
 func frame(t *theme.Theme, title, footer string, body []string, width int) []string {
-	box := draw.Box{Ink: t.Muted, Top: t.Title.On(draw.Label(title, width)), BottomRight: t.Muted.On(footer)}
+	box := draw.Box{Ink: t.Faint, Top: t.Title.On(draw.Label(title, width)), BottomRight: t.Muted.On(footer)}
 	return box.Around(body, width)
 }
 

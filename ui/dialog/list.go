@@ -14,6 +14,7 @@ import (
 // Row is one choice. Its texts may come from outside; the list cleans them.
 type Row struct {
 	Title string
+	Lead  string // a word in a column to the left
 	Note  string // to the right
 	Under string // on a second line
 	// Alias is more text for the filter to match.
@@ -21,6 +22,10 @@ type Row struct {
 	// Key chooses the row at once, in a list without a filter.
 	Key string
 	Dim bool
+	// Heading draws the row as a rule.
+	Heading bool
+	// Match finds what to highlight in Under, or else in Title.
+	Match func(text string) (start, end int, ok bool)
 	// Choose runs when the row is chosen. The list then closes, unless Stay.
 	Choose func()
 	Stay   bool
@@ -59,6 +64,7 @@ type List struct {
 	rows, shown     []Row
 	selected, first int
 	textTop         int
+	tallest         int   // so that the box does not shrink as rows are filtered out
 	drawn           []int // the row on each line of the last view, or -1
 }
 
@@ -237,7 +243,7 @@ func (l *List) choose() bool {
 
 func (l *List) size(screen image.Point) image.Point {
 	if l.Wide {
-		return image.Pt(min(screen.X, 110), min(screen.Y, 32))
+		return image.Pt(boxWidth(wideWidth, screen), min(screen.Y, 32))
 	}
-	return image.Pt(min(screen.X, usualWidth), min(screen.Y, 24))
+	return image.Pt(boxWidth(usualWidth, screen), min(screen.Y, 24))
 }

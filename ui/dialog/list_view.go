@@ -18,6 +18,7 @@ func (l *List) View(t *theme.Theme, screen image.Point) View {
 	if l.Filter != nil {
 		field, column := l.Filter.View(t, inner)
 		body, view.Cursor = []string{field}, &image.Point{draw.BoxInset + column, 1}
+		view.Height = size.Y
 	}
 	body = append(body, "")
 	body = append(body, l.text(t, inner, room-len(body)-min(len(l.shown), 5)-1)...)
@@ -32,11 +33,10 @@ func (l *List) View(t *theme.Theme, screen image.Point) View {
 	l.drawn = slices.Repeat([]int{-1}, len(body))
 	room -= len(body)
 	lines := l.lines(t, listWidth, room)
-	if l.Filter != nil { // a steady height, however many rows match
-		lines = append(lines, make([]string, max(0, room-len(lines)))...)
-	} else if len(lines) < room {
-		lines = append(lines, "")
+	if l.tallest = max(l.tallest, len(lines)+1); beside {
+		l.tallest = room
 	}
+	lines = append(lines, make([]string, max(0, min(l.tallest, room)-len(lines)))...)
 	if beside {
 		for i, line := range preview(inner-listWidth-2, len(lines)) {
 			lines[i] = draw.Pad(lines[i], listWidth+2) + line
@@ -76,12 +76,14 @@ func (l *List) lines(t *theme.Theme, width, room int) []string {
 	for i := l.first; i < min(len(l.shown), l.first+count); i++ {
 		lines = append(lines, l.shown[i].Line(t, width, i == l.selected))
 		if each == 2 {
-			lines = append(lines, "  "+t.Muted.On(draw.Label(l.shown[i].Under, width-2)))
+			lines = append(lines, "  "+l.shown[i].marked(t, t.Muted, draw.Label(l.shown[i].Under, width-2)))
 		}
 		l.drawn = append(l.drawn, slices.Repeat([]int{i}, each)...)
 	}
 	return lines
 }
+
+const leadWidth = 6
 
 // Line draws a row's first line.
 func (r Row) Line(t *theme.Theme, width int, selected bool) string {
@@ -92,7 +94,28 @@ func (r Row) Line(t *theme.Theme, width int, selected bool) string {
 	if selected {
 		sign, ink = t.Accent.On("▌ "), t.Selected
 	}
-	return sign + draw.Spread(ink.On(draw.Label(r.Title, width)), t.Muted.On(draw.Label(draw.Join(r.Note, r.Key), width)), width-2)
+	if r.Heading {
+		return sign + draw.Rule(t, draw.Label(draw.Join(r.Title, r.Note), width), width-2)
+	}
+	if r.Lead != "" {
+		sign += t.Muted.On(draw.Pad(draw.Label(r.Lead, leadWidth), leadWidth)) + t.Faint.On(" │ ")
+		width -= leadWidth + 3
+	}
+	title := ink.On(draw.Label(r.Title, width))
+	if r.Under == "" {
+		title = r.marked(t, ink, draw.Label(r.Title, width))
+	}
+	return sign + draw.Spread(title, t.Muted.On(draw.Label(draw.Join(r.Note, r.Key), width)), width-2)
+}
+
+// marked is text in an ink, but for the part that matches a search.
+func (r Row) marked(t *theme.Theme, ink theme.Ink, text string) string {
+	if r.Match != nil {
+		if start, end, ok := r.Match(text); ok {
+			return ink.On(text[:start]) + t.Marked.On(text[start:end]) + ink.On(text[end:])
+		}
+	}
+	return ink.On(text)
 }
 
 func (l *List) hints() []draw.Hint {

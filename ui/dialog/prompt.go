@@ -40,7 +40,7 @@ func (p *Prompt) Update(msg tea.Msg) bool {
 
 // View implements Dialog.
 func (p *Prompt) View(t *theme.Theme, screen image.Point) View {
-	width := min(usualWidth, screen.X)
+	width := boxWidth(usualWidth, screen)
 	inner := width - 2*draw.BoxInset
 	body := append([]string{""}, draw.Inked(t.Muted, paragraph(p.Text, inner))...)
 	field, column := p.Field.View(t, inner)
@@ -74,7 +74,7 @@ func (p *Progress) Update(msg tea.Msg) bool {
 
 // View implements Dialog.
 func (p *Progress) View(t *theme.Theme, screen image.Point) View {
-	width := min(usualWidth, screen.X)
+	width := boxWidth(usualWidth, screen)
 	inner := width - 2*draw.BoxInset
 	body := []string{"", draw.Bar(t, p.Fraction, inner), t.Muted.On(draw.Label(p.Status, inner)), ""}
 	return View{Lines: frame(t, p.Title, "", body, width), Width: width, Hints: []draw.Hint{{Key: "esc", Does: "cancel"}}}

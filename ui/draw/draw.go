@@ -22,6 +22,16 @@ func Label(text string, width int) string {
 	return Cut(plain.Line(text[:min(len(text), 16*max(0, width))]), width)
 }
 
+// Fitting is the first of some styled lines that fits, or else the last, cut.
+func Fitting(width int, lines ...string) string {
+	for _, line := range lines {
+		if ansi.StringWidth(line) <= width {
+			return line
+		}
+	}
+	return Cut(lines[len(lines)-1], width)
+}
+
 // Pad makes a styled line exactly width cells.
 func Pad(line string, width int) string {
 	if ansi.StringWidth(line) > width {
@@ -96,6 +106,12 @@ func (b Box) edge(open, shut, left, right string, width int) string {
 	}
 	rule := strings.Repeat("─", max(0, room-ansi.StringWidth(left+right)))
 	return b.Ink.On(open+"─") + left + b.Ink.On(rule) + right + b.Ink.On("─"+shut)
+}
+
+// Rule is a faint line with a label near its start.
+func Rule(t *theme.Theme, label string, width int) string {
+	rest := strings.Repeat("─", max(0, width-ansi.StringWidth(label)-5))
+	return Cut(t.Faint.On("─── ")+t.Muted.On(label)+t.Faint.On(" "+rest), width)
 }
 
 // Hint is a key and what it does.

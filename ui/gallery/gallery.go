@@ -4,6 +4,7 @@ package gallery
 import (
 	"cmp"
 	"image"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -132,9 +133,11 @@ func (g *Gallery) tile(t *theme.Theme, p store.Picture, selected bool) []string 
 	if selected {
 		bar, ink = t.Accent.On("▌")+" ", t.Selected
 	}
-	var lines []string
-	for _, line := range g.Screen.Lines(g.Thumbnail(p), width, rows) {
-		lines = append(lines, bar+line+" ")
+	// The picture stands on its caption, whatever its shape.
+	cols, tall := g.Screen.Fit(p.Info.Width, p.Info.Height, width, rows)
+	lines := slices.Repeat([]string{draw.Spaces(g.cell.X)}, rows-tall)
+	for _, line := range g.Screen.Lines(g.Thumbnail(p), cols, tall) {
+		lines = append(lines, "  "+line+draw.Spaces(width-cols+1))
 	}
 	about := cmp.Or(p.Description, p.Caption, draw.Join(draw.Bytes(p.Info.Size), draw.Ago(p.Created)))
 	for _, line := range []string{ink.On(draw.Label(p.Name, width)), t.Muted.On(draw.Label(about, width))} {

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"image"
 	"slices"
+	"strings"
 
 	"gander/session"
 	"gander/store"
 	"gander/ui/draw"
 	"gander/ui/graphics"
+	"gander/ui/theme"
 )
 
 // PictureKey starts the key of every picture made from an attachment, so that
@@ -110,37 +112,43 @@ func (m *Model) pictureRow(e *entry, group []store.Part, width int, gap bool) []
 }
 
 // caption is two lines: what an attachment is, and whether the model sees it.
+// In a narrow column the facts give way to the name.
 func (m *Model) caption(e *entry, p store.Part, width int) []string {
 	t, a := m.theme, m.history.Attachment(p.Attachment)
 	name, facts := a.Name, draw.Facts(a.Info)
 	if held := m.conv.Held(a.Number); held != nil && !a.Erased {
 		name, facts = held.Name(), draw.Facts(held.Info())
 	}
-	name = cmp.Or(name, session.Marker(a))
-	title := draw.Cut(draw.Label(name, width)+t.Muted.On(" · "+draw.Join(fmt.Sprint("#", a.Number), facts)), width)
-	if session.IsLook(p) {
-		looked := "the model looked again"
-		if p.Page > 0 {
-			looked += fmt.Sprint(", at page ", p.Page)
-		}
-		return []string{title, t.Muted.On(draw.Cut(looked, width))}
+	title := t.Muted.On(fmt.Sprint("#", a.Number)) + " " + draw.Label(cmp.Or(name, session.Marker(a)), width)
+	if extent, _, _ := strings.Cut(facts, " · "); facts != "" {
+		title = draw.Fitting(width, title+t.Muted.On(" · "+facts), title+t.Muted.On(" · "+extent), title)
 	}
-	return []string{title, draw.Cut(m.standing(e, a), width)}
+	return []string{draw.Cut(title, width), m.standing(e, p, width)}
 }
 
-func (m *Model) standing(e *entry, a store.Attachment) string {
-	t, d := m.theme, m.seen[a.Number]
+func (m *Model) standing(e *entry, p store.Part, width int) string {
+	t, a := m.theme, m.history.Attachment(p.Attachment)
+	say := func(ink theme.Ink, state string, why session.Reason) string {
+		return draw.Fitting(width, ink.On(state)+t.Muted.On(" · "+string(why)), ink.On(state))
+	}
+	const seen, unseen = "● the model sees it", "○ the model no longer sees it"
 	live, streaming := m.conv.Live()
-	switch {
+	switch d := m.seen[a.Number]; {
+	case session.IsLook(p) && p.Page > 0:
+		return t.Muted.On(draw.Cut(fmt.Sprint("the model looked again, at page ", p.Page), width))
+	case session.IsLook(p):
+		return t.Muted.On(draw.Cut("the model looked again", width))
 	case a.Erased:
 		return t.Muted.On("○ erased")
 	case streaming && live.Turn == e.message.Turn:
-		return t.Good.On("● the model sees it") + t.Muted.On(" · "+string(session.ThisTurn))
+		return say(t.Good, seen, session.ThisTurn)
 	case d == nil:
 		return draw.Retention(t, a.Retention)
 	case d.Sent():
-		return t.Good.On("● the model sees it") + t.Muted.On(" · "+string(d.Reason))
+		return say(t.Good, seen, d.Reason)
+	case d.Reason == session.InFailedTurn:
+		return say(t.Muted, "○ the model does not see it", d.Reason)
 	default:
-		return t.Muted.On("○ out of view · " + string(d.Reason))
+		return say(t.Muted, unseen, d.Reason)
 	}
 }

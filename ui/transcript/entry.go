@@ -15,6 +15,7 @@ type entry struct {
 	pass     int
 	segments []segment
 	blocks   int
+	signed   int // the block that bears the speaker's sign
 	texts    map[int]*text
 	drawn    map[int][]Row // by block, for this pass
 }
@@ -40,7 +41,7 @@ func (m *Model) entry(i int) *entry {
 	if e.pass == m.pass {
 		return e
 	}
-	e.message, e.pass, e.segments, e.blocks = *message, m.pass, e.segments[:0], 0
+	e.message, e.pass, e.segments, e.blocks, e.signed = *message, m.pass, e.segments[:0], 0, 0
 	clear(e.drawn)
 	if message.Status == store.Streaming {
 		if live, ok := m.conv.Live(); ok && live.ID == message.ID {
@@ -80,8 +81,11 @@ func (e *entry) rows(m *Model, block int) []Row {
 	margin, sign := m.signs(e.message)
 	if block == 0 {
 		rows = append(rows, Row{Message: e.message.ID})
-	} else if sign = margin; s.gap && within == 0 {
+	} else if s.gap && within == 0 {
 		rows = append(rows, Row{Message: e.message.ID, Text: margin})
+	}
+	if block != e.signed {
+		sign = margin
 	}
 	for _, line := range lines {
 		meaning.Text, sign = sign+line, margin
@@ -91,7 +95,7 @@ func (e *entry) rows(m *Model, block int) []Row {
 	return rows
 }
 
-// signs gives the gutter of a message's later lines, and of its first.
+// signs gives the gutter of a message's later lines, and of its signed one.
 func (m *Model) signs(message store.Message) (margin, first string) {
 	margin, first = "  ", m.theme.Reply.On("●")+" "
 	if message.Role == store.User {

@@ -18,6 +18,7 @@ func (m *Model) layOut(e *entry, i int) {
 		switch p := parts[n]; p.Type {
 		case store.PartText:
 			if e.message.Role == store.User {
+				e.signed = e.blocks // the question, not the pictures above it
 				m.addText(e, n, p.Text, false, m.theme.Bold, "")
 			} else {
 				m.addText(e, n, p.Text, true, "", "")
@@ -125,13 +126,8 @@ func (m *Model) addFooter(e *entry, i int) {
 	}
 	switch message.ID {
 	case m.plan.Summarized:
-		e.addLines(true, m.rule("the model gets a summary of everything above"))
+		e.addLines(true, draw.Rule(t, "the model gets a summary of everything above", width))
 	case m.plan.Trimmed:
-		e.addLines(true, m.rule("attachments or tool results above are left out to make room"))
+		e.addLines(true, draw.Rule(t, "attachments or tool results above are left out to make room", width))
 	}
-}
-
-func (m *Model) rule(label string) string {
-	rest := strings.Repeat("─", max(0, m.width-gutter-len(label)-4))
-	return draw.Cut(m.theme.Faint.On("── ")+m.theme.Muted.On(label)+m.theme.Faint.On(" "+rest), m.width-gutter)
 }

@@ -62,6 +62,7 @@ type Row struct {
 func New(conv *session.Conversation, t *theme.Theme, screen *graphics.Screen) *Model {
 	return &Model{
 		conv: conv, theme: t, screen: screen, history: conv.History(), following: true,
+		width: 80, height: 24, // until it is drawn; a search may scroll it before that
 		entries: map[string]*entry{}, unfolded: map[string]bool{},
 	}
 }

@@ -33,7 +33,7 @@ type Item struct {
 // Keys are the viewer's keys, the most useful first.
 func Keys() []draw.Hint {
 	return []draw.Hint{
-		{Key: "+ -", Does: "zoom"}, {Key: "n p", Does: "next, previous"}, {Key: "s", Does: "select"},
+		{Key: "+ -", Does: "zoom"}, {Key: "n p", Does: "browse"}, {Key: "s", Does: "select"},
 		{Key: "c", Does: "compare"}, {Key: "o", Does: "open"}, {Key: "w", Does: "save"},
 		{Key: "←↑↓→", Does: "pan"}, {Key: "0", Does: "fit"}, {Key: "a", Does: "attach what shows"},
 		{Key: "esc", Does: "close"},

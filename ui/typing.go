@@ -1,0 +1,236 @@
+package ui
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"gander/attach/drop"
+	"gander/ui/composer"
+	"gander/ui/dialog"
+)
+
+const (
+	// burstGap separates typing from a paste that arrives as keys.
+	burstGap = 10 * time.Millisecond
+	// longBurstGap ends a long paste, which may pause on its way.
+	longBurstGap = 250 * time.Millisecond
+	// grace is how long a key that acts waits to see whether it begins a paste.
+	grace = time.Millisecond
+	// dropSettle is the stillness after which a burst is searched for paths.
+	dropSettle = 30 * time.Millisecond
+
+	longPasteBytes = 4000
+	longPasteLines = 50
+)
+
+// typing tells typed keys from pasted ones, in terminals that do not bracket
+// pastes, so that pasted text never sends, runs a command or answers a question.
+// The first key of a burst is shown at once, and the rest together.
+type typing struct {
+	// last is when the screen was done with the last input, so that a slow
+	// frame does not split a burst.
+	last     time.Time
+	pressed  bool // since the last frame
+	count    int
+	previous string // the last key, if it acted
+
+	shown   string // the part of the burst that is already in the composer
+	pending strings.Builder
+	waiting bool // for the burst to end
+	// held is a key that will act unless it turns out to be pasted.
+	held *tea.KeyPressMsg
+	// literal lists files whose paths the user wants as text.
+	literal []string
+}
+
+// keyText is what a key adds to a paste.
+func keyText(key tea.KeyPressMsg) string {
+	switch key.String() {
+	case "enter":
+		return "\r"
+	case "ctrl+j":
+		return "\n"
+	case "tab":
+		return "\t"
+	default:
+		return key.Text
+	}
+}
+
+func (m *model) onKey(key tea.KeyPressMsg) {
+	t, text := &m.typing, keyText(key)
+	soon := t.held != nil || time.Since(t.last) < burstGap
+	// A key that is held down, to move through messages, is no paste.
+	repeated := key.Text != "" && key.Text == t.previous && m.dialogs.Top() == nil
+	t.pressed, t.previous = true, ""
+	t.count++
+	if text == "" || repeated {
+		m.release()
+	}
+	switch acts := text != "" && m.acts(key); {
+	case text != "" && !(repeated && acts) && (soon || !acts && t.long()):
+		m.onBurstKey(key)
+	case acts:
+		t.held, t.previous, m.frame.fresh = &key, text, true
+		m.tasks.after(grace, func() {
+			if t.held == &key {
+				m.release()
+			}
+		})
+	default:
+		m.press(key)
+	}
+}
+
+// long reports whether a paste that will be folded is on its way.
+func (t *typing) long() bool { return t.pending.Len() > longPasteBytes }
+
+// acts reports whether a key that could be pasted does more than add text.
+func (m *model) acts(key tea.KeyPressMsg) bool {
+	if top := m.dialogs.Top(); top != nil {
+		list, ok := top.(*dialog.List)
+		return ok && list.Filter == nil && !list.Yields(key)
+	}
+	return m.keys.find(m.focus, key.String()) != nil
+}
+
+// release lets the held key act.
+func (m *model) release() {
+	if key := m.typing.held; key != nil {
+		m.typing.held = nil
+		m.press(*key)
+	}
+}
+
+// press handles a key that was typed.
+func (m *model) press(key tea.KeyPressMsg) {
+	m.flushBurst()
+	if m.typing.shown = ""; !m.toDialog(key) {
+		m.dispatch(key)
+	}
+}
+
+// onBurstKey handles a key that was pasted.
+func (m *model) onBurstKey(key tea.KeyPressMsg) {
+	t, text := &m.typing, keyText(key)
+	if t.held != nil {
+		t.held, text = nil, keyText(*t.held)+text
+		if t.pending.Len() == 0 {
+			t.shown = ""
+		}
+	}
+	list, isList := m.dialogs.Top().(*dialog.List)
+	switch {
+	case m.dialogs.Top() == nil:
+		m.extendBurst(text)
+	case isList && list.Yield:
+		m.dialogs.Close(list)
+		m.extendBurst(text)
+	case !m.acts(key):
+		m.toDialog(key)
+	}
+}
+
+func (m *model) extendBurst(text string) {
+	t := &m.typing
+	t.pending.WriteString(text)
+	m.frame.fresh = true
+	if t.waiting {
+		return
+	}
+	t.waiting = true
+	var check func()
+	check = func() {
+		// A few keys are fast typing, and show at once. A long burst is kept
+		// whole, since it may have to be folded.
+		if still := time.Since(t.last); t.pending.Len() > 64 && still < burstGap || t.long() && still < longBurstGap {
+			m.tasks.after(burstGap, check)
+			return
+		}
+		t.waiting = false
+		m.flushBurst()
+	}
+	m.tasks.after(2*time.Millisecond, check)
+}
+
+func (m *model) flushBurst() {
+	t, c := &m.typing, m.chat
+	if t.pending.Len() == 0 {
+		return
+	}
+	raw := t.pending.String()
+	t.pending.Reset()
+	if strings.HasSuffix(t.shown, "\r") { // a CRLF cut in two
+		raw = strings.TrimPrefix(raw, "\n")
+	}
+	m.focus = inComposer
+	if whole := drop.Normalize(t.shown + raw); long(whole) || !composer.Fits(c.composer.Text()+raw) {
+		c.composer.Erase(drop.Normalize(t.shown))
+		t.shown = ""
+		m.foldText(whole)
+		return
+	}
+	c.composer.Insert(drop.Normalize(raw))
+	t.shown += raw
+	m.edited()
+	count := t.count
+	m.tasks.after(dropSettle, func() {
+		if t.count == count && len(t.shown) > 3 {
+			m.findTypedDrop(drop.Normalize(t.shown))
+		}
+	})
+}
+
+func long(text string) bool {
+	return len(text) > longPasteBytes || strings.Count(text, "\n") > longPasteLines
+}
+
+// findTypedDrop attaches the files whose paths have just arrived as keys.
+func (m *model) findTypedDrop(burst string) {
+	c := m.chat
+	text := c.composer.Text()
+	if _, _, isCommand := m.typedCommand(); isCommand || !strings.ContainsAny(burst, `/\`) {
+		return
+	}
+	m.tasks.spawn(func(context.Context) func() {
+		resolver := drop.System()
+		paths, rest := resolver.Typed(text)
+		_, missing := resolver.Paste(burst)
+		return func() {
+			since, unchanged := strings.CutPrefix(c.composer.Text(), text)
+			if c != m.chat || !unchanged || slices.ContainsFunc(paths, m.isLiteral) {
+				return
+			}
+			if len(paths) == 0 {
+				m.warnMissing(missing)
+				return
+			}
+			c.composer.SetText(rest + since)
+			m.attachPaths(paths)
+			m.edited()
+		}
+	})
+}
+
+func (m *model) isLiteral(p drop.Path) bool { return slices.Contains(m.typing.literal, p.File) }
+
+// attachTyped attaches, and does not send, a draft that is nothing but paths
+// typed by hand. It looks at the disk on the event loop, but only for text
+// that starts like a path.
+func (m *model) attachTyped() bool {
+	text := m.chat.composer.Text()
+	if !strings.ContainsAny(text[:min(len(text), 4)], `/\`) {
+		return false
+	}
+	paths, _ := drop.System().Paste(text)
+	if len(paths) == 0 || slices.ContainsFunc(paths, m.isLiteral) {
+		return false
+	}
+	m.chat.composer.SetText("")
+	m.attachPaths(paths)
+	return true
+}
