@@ -135,10 +135,10 @@ func (p *Provider) Models(ctx context.Context) ([]providers.Model, error) {
 func (p *Provider) Pull(ctx context.Context, name string, report func(providers.Progress)) error {
 	layers := map[string]api.ProgressResponse{}
 	var status string
-	// Ollama heeds Insecure only for a name with a registry's address in it.
+	// A registry on this machine need not have TLS.
 	registry, _, _ := strings.Cut(name, "/")
 	insecure := strings.Contains(name, "/") && providers.Service{URL: &url.URL{Host: registry}}.Loopback()
-	err := p.api.Pull(ctx, &api.PullRequest{Model: name, Insecure: insecure}, func(r api.ProgressResponse) error { //nolint:staticcheck // servers still read it
+	err := p.api.Pull(ctx, &api.PullRequest{Model: name, Insecure: insecure}, func(r api.ProgressResponse) error {
 		if status = r.Status; r.Digest != "" {
 			layers[r.Digest], status = r, "downloading"
 		}

@@ -12,6 +12,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -146,9 +147,7 @@ func (c *Client) authorize(req *http.Request) error {
 	if !c.owns(req.URL) {
 		return c.Fail(providers.ErrRefused, req.URL.Host+" is not the address of "+c.Name, "Check the provider's base_url")
 	}
-	for name, values := range c.Header {
-		req.Header[name] = values
-	}
+	maps.Copy(req.Header, c.Header)
 	if q := c.URL.RawQuery; q != "" && !strings.Contains(req.URL.RawQuery, q) {
 		req.URL.RawQuery = strings.TrimPrefix(req.URL.RawQuery+"&"+q, "&")
 	}
