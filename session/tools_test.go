@@ -182,7 +182,7 @@ func TestThinkingReturnsOnlyWithinItsTurn(t *testing.T) {
 	thoughtful := calls("snap")
 	thoughtful.Thinking, thoughtful.Signature = "let me think", "sig-1"
 	r.server.Script(thoughtful)
-	r.say("go")
+	r.say("go", r.picture("mine.png", red, "")) // so that the tools on offer do not change between rounds
 	equal(t, "the signature", r.last().Messages[1].Signature, "sig-1")
 	r.say("next")
 	r.lacks(string(r.last().Body), "sig-1", "let me think")
