@@ -41,6 +41,11 @@ func (f figure) atLeast(over bool) figure {
 	return f
 }
 
+func (f figure) less(d time.Duration) figure {
+	f.value -= took(d).value
+	return f
+}
+
 func (f figure) String() string {
 	var text string
 	switch {
@@ -86,9 +91,9 @@ func ratio(a, b figure) string {
 		return ""
 	}
 	if b.over {
-		return fmt.Sprintf("under %.3f", a.value/b.value)
+		return fmt.Sprintf("under %.2g", a.value/b.value)
 	}
-	return fmt.Sprintf("%.3f", a.value/b.value)
+	return fmt.Sprintf("%.3g", a.value/b.value)
 }
 
 func verdict(met bool) string {

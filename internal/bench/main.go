@@ -89,6 +89,7 @@ func (b *bench) enterNamespace() {
 
 func (b *bench) runSuites() {
 	raiseLoopback()
+	must(os.Stat("/proc/thread-self/children")) // without it, children's work would be missed
 	check(os.MkdirAll(b.fixtures, 0o700))
 	suites := map[string]func(){"peers": b.peers, "wide": b.wide, "ollama": b.ollama}
 	for name := range strings.SplitSeq(b.suites, ",") {

@@ -272,7 +272,7 @@ func oneShot(s *stage) []figure {
 	args := s.program.ask(s, "")
 	onTerminal := medianOf(func() figure { return took(s.start(args...).wait()) })
 	piped := medianOf(func() figure {
-		f, out := s.piped(args...)
+		f, out := s.capture(args...)
 		if !strings.Contains(out, shortReply) {
 			fail("the program printed %q, and not the reply", out)
 		}

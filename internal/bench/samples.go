@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/disintegration/imaging"
 
@@ -49,7 +50,7 @@ func (b *bench) file(name string, content func() []byte) string {
 func corpus(name string) string { return filepath.Join(testenv.Root(), "..", "shared", "corpus", name) }
 
 // scene is 12 MP of a real photo, or without the corpus, noise at every scale.
-func scene() *image.NRGBA {
+var scene = sync.OnceValue(func() *image.NRGBA {
 	if photo, err := imaging.Open(corpus("jpeg/phone-12mp-gps.jpg")); err == nil {
 		return imaging.Clone(photo)
 	}
@@ -64,7 +65,7 @@ func scene() *image.NRGBA {
 		}
 	}
 	return m
-}
+})
 
 // photo returns a 12 MP JPEG of 4.8 MB, rotated by EXIF, with a GPS position.
 // Each number has other pixels, so that no cache takes one for another.

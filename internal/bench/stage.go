@@ -26,10 +26,14 @@ type stage struct {
 	graphics   string
 	terminals  []*terminal
 
-	// For the wide suite, which runs a job again to type during it.
-	encrypt        bool
-	lasted, typing time.Duration
-	worstKey       figure
+	// The rest is for the wide suite.
+	encrypt bool
+	// lasted and cpu describe the work that was timed last.
+	lasted time.Duration
+	cpu    figure
+	// typing, if set, is how long to type during that work, to find worstKey.
+	typing   time.Duration
+	worstKey figure
 }
 
 // perform runs work on a new stage. A failure is logged, and gives no figures.
@@ -109,11 +113,19 @@ func (s *stage) start(args ...string) *terminal {
 }
 
 // piped times a command whose output goes into a pipe.
-func (s *stage) piped(args ...string) (figure, string) {
+func (s *stage) piped(args ...string) figure {
+	f, _ := s.capture(args...)
+	return f
+}
+
+// capture is piped, and also returns the output.
+func (s *stage) capture(args ...string) (figure, string) {
 	cmd := s.command(args...)
 	began := time.Now()
 	out := output(cmd)
-	return took(time.Since(began)), out
+	ran := time.Since(began)
+	s.cpu = took(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())
+	return took(ran), out
 }
 
 // chat opens the program, and waits until it is ready and at rest.
@@ -172,14 +184,18 @@ func (s *stage) request(t *terminal) (found testserver.Request) {
 // photo, and half as long again after its reply.
 func (s *stage) tenTurns(t *terminal, pause time.Duration) (waited time.Duration) {
 	for turn := 1; turn <= 10; turn++ {
-		rest := time.Duration(0)
-		if turn%3 == 1 && turn < 10 {
+		photo := turn%3 == 1 && turn < 10
+		if photo {
 			t.send(pasted(s.program.drop(s.photo(turn / 3))))
 			time.Sleep(pause)
-			rest = pause * 3 / 2
 		}
 		waited += t.turn(turn)
-		time.Sleep(rest)
+		if photo && strings.Contains(replyTo(turn, t.screen()), "no image") {
+			fail("the model saw no photo in turn %d", turn)
+		}
+		if photo {
+			time.Sleep(pause * 3 / 2)
+		}
 		if s.program.repl { // it reads no keys until its prompt is back
 			t.firstEcho()
 		}
@@ -187,15 +203,19 @@ func (s *stage) tenTurns(t *terminal, pause time.Duration) (waited time.Duration
 	return waited
 }
 
-// turn asks a numbered question, and waits for a reply such as "I see red."
+func mark(turn int) string { return fmt.Sprintf("q%04dq", turn) }
+
+// turn asks a numbered question, and returns the time from Enter to its reply.
 func (t *terminal) turn(n int) time.Duration {
-	mark := fmt.Sprintf("q%04dq", n)
-	t.compose(question + " " + mark)
+	t.compose(question + " " + mark(n))
 	sent := t.send(enter)
-	return t.await(sent, "the reply to "+mark, func(screen string) bool {
-		_, after, _ := strings.Cut(screen, mark)
-		_, reply, _ := strings.Cut(after, "I see")
-		line, _, _ := strings.Cut(reply, "\n")
-		return strings.Contains(line, ".")
-	}).Sub(sent)
+	return t.await(sent, "the reply to "+mark(n), func(screen string) bool { return strings.Contains(replyTo(n, screen), ".") }).Sub(sent)
+}
+
+// replyTo is what follows "I see", with which both servers begin their replies.
+func replyTo(turn int, screen string) string {
+	_, after, _ := strings.Cut(screen, mark(turn))
+	_, reply, _ := strings.Cut(after, "I see")
+	line, _, _ := strings.Cut(reply, "\n")
+	return line
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -62,7 +63,6 @@ type stat []string
 
 // Positions in a stat.
 const (
-	statParent         = 1
 	statChildrenUser   = 13
 	statChildrenSystem = 14
 	statResident       = 21
@@ -82,10 +82,19 @@ func (s stat) number(field int) (n int) {
 
 func (p process) stat() stat { return readStat(strconv.Itoa(int(p))) }
 
+// threads returns the folder in /proc of each thread.
+func (p process) threads() (folders []string) {
+	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", p))
+	for _, entry := range entries {
+		folders = append(folders, fmt.Sprintf("%d/task/%s", p, entry.Name()))
+	}
+	return folders
+}
+
 func (p process) children() (children []process) {
-	for _, entry := range must(os.ReadDir("/proc")) {
-		if id, err := strconv.Atoi(entry.Name()); err == nil && process(id).stat().number(statParent) == int(p) {
-			children = append(children, process(id))
+	for _, thread := range p.threads() {
+		for id := range strings.FieldsSeq(proc(thread + "/children")) {
+			children = append(children, process(must(strconv.Atoi(id))))
 		}
 	}
 	return children
@@ -119,15 +128,15 @@ func (p process) memory() float64 {
 	return total
 }
 
-// working reports whether a thread is running, or waiting for a core or a disk.
+// working reports whether a thread of a process or its descendants is running,
+// or waiting for a core or a disk.
 func (p process) working() bool {
-	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", p))
-	for _, thread := range threads {
-		if s := readStat(fmt.Sprintf("%d/task/%s", p, thread.Name())); len(s) > 0 && (s[0] == "R" || s[0] == "D") {
+	for _, thread := range p.threads() {
+		if s := readStat(thread); len(s) > 0 && (s[0] == "R" || s[0] == "D") {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(p.children(), process.working)
 }
 
 // flush writes out the file system that holds path, so that a program's first

@@ -217,7 +217,7 @@ func holds(text string) func(string) bool {
 	return func(screen string) bool { return strings.Contains(screen, text) }
 }
 
-// quiet waits until the program has neither written nor worked for a while, and
+// quiet waits until the program and its children have neither written nor worked for a while, and
 // returns when it last did, to within 5 ms. It gives up at the deadline.
 func (t *terminal) quiet(deadline time.Time) (last time.Time, ok bool) {
 	const sample, stillness = 5 * time.Millisecond, 150 * time.Millisecond
@@ -229,7 +229,7 @@ func (t *terminal) quiet(deadline time.Time) (last time.Time, ok bool) {
 		if now.After(deadline) {
 			return now, false
 		}
-		if used = t.ownCPU(); before > 0 && used-before > sample/2 || working && wasWorking {
+		if used = t.cpu(); before > 0 && used-before > sample/2 || working && wasWorking {
 			last = now
 		}
 		wasWorking, last = working, later(last, t.lastWrite())

@@ -19,7 +19,7 @@ const (
 	ctrlL    = "\x0c"
 	ctrlS    = "\x13"
 	ctrlU    = "\x15"
-	altG     = "\x1bg"
+	altG     = "\x1b[103;3u" // as kitty sends it: after a bare Esc, a program must wait for more
 	pageUp   = "\x1b[5~"
 	pageDown = "\x1b[6~"
 	ctrlHome = "\x1b[1;5H"

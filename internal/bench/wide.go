@@ -4,7 +4,7 @@ package main
 
 import (
 	"fmt"
-	"os"
+	"log"
 	"strings"
 	"time"
 
@@ -41,7 +41,7 @@ const (
 )
 
 func (b *bench) wide() {
-	printHeader("Workload", "Sizes", "Usual", "Large", "Ratio", "Worst key", "Target", "Result")
+	printHeader("Workload", "Sizes", "Usual", "Large", "Ratio", "CPU, large", "Worst key", "Target", "Result")
 	for _, j := range wideJobs() {
 		if b.rows.MatchString(j.name) {
 			printRow(b.runJob(j)...)
@@ -66,12 +66,13 @@ func (b *bench) runJob(j job) []string {
 		})
 		return append(figures, failedRun())[0]
 	}
-	var usuals, larges []figure
+	var usuals, larges, cpus []figure
 	for range b.runsOf(j.long) {
 		if j.sizes.large > 0 {
 			usuals = append(usuals, once(j.sizes.usual, 0))
 		}
 		larges = append(larges, once(j.sizes.large, 0))
+		cpus = append(cpus, last.cpu)
 	}
 	usual, large, key := median(usuals), median(larges), figure{}
 	if last.lasted > 0 {
@@ -81,7 +82,7 @@ func (b *bench) runJob(j job) []string {
 	}
 	met := large.unit != absent && key.note == "" && key.value <= took(slowestKey).value
 	if j.sizes.large == 0 {
-		return []string{j.name, "", large.String(), "", "", key.String(), "", verdict(met)}
+		return []string{j.name, "", "", large.String(), "", median(cpus).String(), key.String(), "", verdict(met)}
 	}
 	growth := float64(linearGrowth)
 	if j.flat {
@@ -92,26 +93,30 @@ func (b *bench) runJob(j job) []string {
 		target, met = fmt.Sprintf("%s, ≤ %v", target, took(j.limit)), met && large.value <= took(j.limit).value
 	}
 	scale := fmt.Sprintf("%s and %s %s", humanize.Comma(int64(j.sizes.usual)), humanize.Comma(int64(j.sizes.large)), j.sizes.of)
-	return []string{j.name, scale, usual.String(), large.String(), ratio(large, usual), key.String(), target, verdict(met)}
+	return []string{j.name, scale, usual.String(), large.String(), ratio(large, usual), median(cpus).String(), key.String(), target, verdict(met)}
 }
 
 // timed sends input and returns the time until done says that its work ended.
 // In a job's typing run, it types for as long as the work took before instead.
 func (s *stage) timed(t *terminal, input string, done func(sent time.Time) time.Time) figure {
-	sent := t.send(input)
+	before, sent := t.cpu(), t.send(input)
 	if s.typing > 0 {
-		time.Sleep(3 * time.Millisecond) // a key on the heels of Enter would make it a paste
+		time.Sleep(10 * time.Millisecond) // a key on the heels of Enter would make it a paste
 		s.typeDuring(t)
 		return took(0)
 	}
 	s.lasted = done(sent).Sub(sent)
+	s.cpu = took(t.cpu() - before)
 	return took(s.lasted)
 }
 
 func (s *stage) typeDuring(t *terminal) {
 	keys := t.typeFor(s.typing)
 	t.settle()
-	s.worstKey = percentile(t.echoes(keys), 100)
+	delays := t.echoes(keys)
+	if s.worstKey = percentile(delays, 100); s.verbose {
+		log.Print("keys: ", delays)
+	}
 }
 
 // untilQuiet times work whose end nothing on the screen is sure to mark.
@@ -122,6 +127,15 @@ func (s *stage) untilQuiet(t *terminal, input string) figure {
 // untilShown times input that brings text to the screen.
 func (s *stage) untilShown(t *terminal, input, text string) figure {
 	return s.timed(t, input, func(sent time.Time) time.Time { return t.awaitText(sent, text) })
+}
+
+// untilRequest asks the question, and times Enter until the server has it.
+func (s *stage) untilRequest(t *terminal) figure {
+	t.compose(question)
+	t.settle()
+	f := s.timed(t, enter, func(time.Time) time.Time { return s.request(t).At })
+	s.request(t) // a typing run must have sent it too
+	return f
 }
 
 // stepCost repeats a step at the pace of a held key, and returns the CPU for
@@ -150,8 +164,10 @@ func (s *stage) stepCost(t *terminal, step func(n int)) figure {
 	return cost
 }
 
-// hasPictures looks for half blocks, which also lie under painted pictures, and
-// for kitty's placeholders.
-func hasPictures(screen string) bool { return strings.ContainsAny(screen, "▄\U0010EEEE") }
+// pictureCells counts half blocks, which also lie under painted pictures, and
+// kitty's placeholders.
+func pictureCells(screen string) int {
+	return strings.Count(screen, "▄") + strings.Count(screen, "\U0010EEEE")
+}
 
-func mustExist(path string) { must(os.Stat(path)) }
+func hasPictures(screen string) bool { return pictureCells(screen) > 0 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func kinds() []kind {
 
 func fileJobs() (jobs []job) {
 	for _, k := range kinds() {
-		if _, err := filepath.EvalSymlinks(corpus("")); err != nil && k.sizes.large == 0 {
+		if _, err := os.Stat(corpus("")); err != nil && k.sizes.large == 0 {
 			continue
 		}
 		add := func(what string, run func(*stage, []string) figure) {
@@ -77,15 +78,11 @@ func dropped(files []string) string { return pasted("'" + strings.Join(files, "'
 func enterWith(s *stage, files []string) figure {
 	t := s.chat()
 	t.send(dropped(files))
-	t.compose(question)
-	t.settle()
-	return s.timed(t, enter, func(time.Time) time.Time {
-		r := s.request(t)
-		if m := r.Last(); len(m.Media) < len(files) && len(m.Text) < 500 {
-			fail("the request lacks the files: %q", m.Text)
-		}
-		return r.At
-	})
+	f := s.untilRequest(t)
+	if m := s.request(t).Last(); len(m.Media) < len(files) && len(m.Text) < 200 {
+		fail("the request lacks the files: %q", m.Text)
+	}
+	return f
 }
 
 // askWith leaves out the time that the server takes to decode the request.
@@ -95,9 +92,7 @@ func askWith(s *stage, files []string) figure {
 		args = append(args, "-a", file)
 	}
 	decoding := s.timeDecoding()
-	f, _ := s.piped(args...)
-	f.value -= took(decoding()).value
-	return f
+	return s.piped(args...).less(decoding())
 }
 
 // continued opens a conversation of some length, at its end.
@@ -123,10 +118,7 @@ func viewJobs() []job {
 			return s.untilShown(t, enter, lastWord)
 		}},
 		{name: "Follow-up: Enter until request", sizes: long, run: func(s *stage, messages int) figure {
-			t := s.continued(messages)
-			t.compose(question)
-			t.settle()
-			return s.timed(t, enter, func(time.Time) time.Time { return s.request(t).At })
+			return s.untilRequest(s.continued(messages))
 		}},
 	}
 	for _, graphics := range []string{"kitty", "sixel", "iterm2", "blocks"} {
@@ -155,10 +147,7 @@ func historyJobs() []job {
 		}
 	}
 	command := func(args ...string) func(*stage, int) figure {
-		return in(func(s *stage) figure {
-			f, _ := s.piped(args...)
-			return f
-		})
+		return in(func(s *stage) figure { return s.piped(args...) })
 	}
 	common, rare := storetest.Word(0), storetest.Word(storetest.Vocabulary/2)
 	return []job{
@@ -216,12 +205,13 @@ func coldGallery(s *stage) figure {
 	return gallery(s)
 }
 
+// gallery times until the screen has as much of its pictures as it will have.
 func gallery(s *stage) figure {
 	t := s.chat()
 	return s.timed(t, altG, func(sent time.Time) time.Time {
-		last := t.lastFrame(sent)
-		t.await(sent, "pictures", hasPictures)
-		return last
+		t.settle()
+		all := max(1, pictureCells(t.screen()))
+		return t.await(sent, "pictures", func(screen string) bool { return pictureCells(screen) == all })
 	})
 }
 
@@ -233,19 +223,18 @@ func upkeepJobs() (jobs []job) {
 		add("Export "+format+": screen", func(s *stage, messages int) figure {
 			t, file := s.continued(messages), filepath.Join(s.dir, "export"+format)
 			t.compose("/export " + file)
-			defer mustExist(file)
-			return s.untilQuiet(t, enter)
+			f := s.untilQuiet(t, enter)
+			must(os.Stat(file))
+			return f
 		})
 		add("Export "+format+": command line", func(s *stage, messages int) figure {
-			f, _ := s.piped("sessions", "export", s.stored(messages), "-o", "export"+format)
-			return f
+			return s.piped("sessions", "export", s.stored(messages), "-o", "export"+format)
 		})
 	}
 	add("Import: command line", func(s *stage, messages int) figure {
 		s.piped("sessions", "export", s.stored(messages), "-o", "export.zip")
 		s.copyHistory(storetest.Size{})
-		f, _ := s.piped("sessions", "import", "export.zip")
-		return f
+		return s.piped("sessions", "import", "export.zip")
 	})
 	add("Delete: screen", func(s *stage, messages int) figure {
 		t := s.continued(messages)
@@ -253,19 +242,19 @@ func upkeepJobs() (jobs []job) {
 		t.send(enter)
 		t.settle()
 		f := s.untilQuiet(t, "y")
-		if _, list := s.piped("sessions", "list"); strings.Contains(list, lastTitle) {
+		if list := output(s.command("sessions", "list")); strings.Contains(list, lastTitle) {
 			fail("the conversation is still there")
 		}
 		return f
 	})
 	add("Delete: command line", func(s *stage, messages int) figure {
-		f, _ := s.piped("sessions", "delete", s.stored(messages))
-		return f
+		return s.piped("sessions", "delete", s.stored(messages))
 	})
 	add("Compaction: screen", func(s *stage, messages int) figure {
 		t := s.continued(messages)
 		t.compose("/compact")
-		f := s.untilQuiet(t, enter)
+		decoding := s.timeDecoding()
+		f := s.untilQuiet(t, enter).less(decoding())
 		if len(s.server.Requests()) == 0 {
 			fail("no summary was asked for")
 		}
@@ -284,10 +273,9 @@ func (s *stage) stored(messages int) string {
 func deleteOne(s *stage, count int) figure {
 	s.piped("sessions", "export", s.stored(20), "-o", "export.zip")
 	s.shareHistory(manyConversations(count))
-	_, out := s.piped("sessions", "import", "export.zip")
+	_, out := s.capture("sessions", "import", "export.zip")
 	fields := strings.Fields(out)
-	f, _ := s.piped("sessions", "delete", fields[len(fields)-1])
-	return f
+	return s.piped("sessions", "delete", fields[len(fields)-1])
 }
 
 // memoryAfter uses a context of the usual size, so older turns get summarised.
