@@ -109,8 +109,9 @@ func (d *doctor) checkProviders(ctx context.Context) {
 			d.report(failed, l.provider, "%v", l.err)
 		}
 	}
-	id, err := d.config.Model, error(nil)
+	id := d.config.Model
 	if id == "" {
+		var err error
 		if id, err = d.registry.Default(ctx); err != nil {
 			d.report(failed, "model", "there is none to talk to: %v.\nFor a cloud model, set its key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY", err)
 			return

@@ -23,11 +23,10 @@ func (a *app) table(rows [][]string) {
 	}
 	var text strings.Builder
 	for _, row := range rows {
-		line := ""
 		for i, cell := range row {
-			line += cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2)
+			row[i] = cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell))
 		}
-		text.WriteString(strings.TrimRight(line, " ") + "\n")
+		text.WriteString(strings.TrimRight(strings.Join(row, "  "), " ") + "\n")
 	}
 	a.print(a.out, text.String())
 }

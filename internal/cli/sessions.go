@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -205,15 +204,14 @@ func (a *app) listFound(results []*found) {
 		a.notice("nothing matches")
 	}
 	for _, r := range results {
-		text := fmt.Sprintf("%s  %s  %s\n", r.ID, r.Updated.Local().Format(timeLayout), plain.Line(r.Title))
+		a.printf("%s  %s  %s\n", r.ID, r.Updated.Local().Format(timeLayout), plain.Line(r.Title))
 		matches := slices.DeleteFunc(r.Matches, func(m match) bool { return m.Message == "" || m.Snippet == r.Title })
 		for _, m := range matches[:min(len(matches), shown)] {
-			text += "    " + plain.Line(m.Snippet) + "\n"
+			a.printf("    %s\n", plain.Line(m.Snippet))
 		}
 		if len(matches) > shown {
-			text += fmt.Sprintf("    and %d more\n", len(matches)-shown)
+			a.printf("    and %d more\n", len(matches)-shown)
 		}
-		a.printf("%s", text)
 	}
 }
 

@@ -96,7 +96,7 @@ func TestTheExamplesInTheDocsLoad(t *testing.T) {
 
 func TestMistakesGiveTheirLineAndAWayOut(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nmodle = 'a/b'":                                  "line 2: modle is not a setting. Did you mean model?",
+		"\nmodl = 'a/b'":                                   "line 2: modl is not a setting. Did you mean model?",
 		"[atachments]\npdf = 'text'":                       "line 1: atachments is not a setting. Did you mean attachments?",
 		"[guards]\n\nremote-media = 'block'":               "line 3: guards.remote-media is not a setting. Did you mean remote_media?",
 		"guards = { redcat = ['x'] }":                      "line 1: guards.redcat is not a setting. Did you mean redact?",

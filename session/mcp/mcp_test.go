@@ -208,10 +208,11 @@ func TestABrokenServerIsReportedAndTheOthersWork(t *testing.T) {
 	pool, problems := start(t, child("dead", "crash"), hanging, unset, refused, moved,
 		Server{Name: "absent", Command: []string{"gander-no-such-server"}}, child("good", "serve"))
 
-	var reported string
+	var lines []string
 	for len(problems) > 0 {
-		reported += <-problems + "\n"
+		lines = append(lines, <-problems)
 	}
+	reported := strings.Join(lines, "\n")
 	for _, want := range []string{"dead could not start", "hanging did not answer within 100ms", "TEST_NOT_SET, which is not set",
 		"web could not start", "redirects to another server", "absent could not start"} {
 		if !strings.Contains(reported, want) {

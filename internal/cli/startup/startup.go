@@ -8,7 +8,7 @@ package startup
 
 // ballast counts as live memory, so the next collection is due at twice its
 // size. Its pages are never touched, and so take up no real memory.
-var ballast []byte
+var ballast []byte //nolint:unused // only the collector reads it
 
 func init() { ballast = make([]byte, 20<<20) }
 
