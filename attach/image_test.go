@@ -132,6 +132,15 @@ func TestFilesThatFitLoseOnlyTheirMetadata(t *testing.T) {
 	}
 }
 
+func TestAPNGWithADamagedOptionalChunkOpens(t *testing.T) {
+	drawing := asPNG(quarters(300, 200))
+	for _, kind := range []string{"tEXt", "iCCP", "pHYs"} {
+		data := withChunk(drawing, kind, []byte("123456789"))
+		data[bytes.Index(data, []byte("123456789"))] ^= 1
+		wantQuarters(t, sent(t, data, usual))
+	}
+}
+
 func TestSteppingDown(t *testing.T) {
 	f := attached(t, asJPEG(grainy(1200, 800)))
 	r := must(f.Images(t.Context(), attach.Spec{MaxBytes: 30_000}))[0]

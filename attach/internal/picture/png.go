@@ -36,7 +36,7 @@ func walkPNG(data []byte, visit func(kind string, body, raw []byte)) error {
 
 func readPNG(data []byte) (header, error) {
 	h := header{lossless: true}
-	if err := h.useCodec(data, png.DecodeConfig, png.Decode); err != nil {
+	if err := h.useCodec(withoutDamagedExtras(data), png.DecodeConfig, png.Decode); err != nil {
 		return h, err
 	}
 	err := walkPNG(data, func(kind string, body, _ []byte) {
@@ -54,6 +54,25 @@ func readPNG(data []byte) (header, error) {
 		}
 	})
 	return h, err
+}
+
+// withoutDamagedExtras drops the ancillary chunks whose checksums are wrong.
+// Viewers skip them, but image/png refuses the whole picture.
+func withoutDamagedExtras(data []byte) []byte {
+	var kept [][]byte
+	damaged := false
+	err := walkPNG(data, func(kind string, _, raw []byte) {
+		end := len(raw) - 4
+		if kind[0] >= 'a' && crc32.ChecksumIEEE(raw[4:end]) != binary.BigEndian.Uint32(raw[end:]) {
+			damaged = true
+		} else {
+			kept = append(kept, raw)
+		}
+	})
+	if err != nil || !damaged {
+		return data
+	}
+	return append([]byte(pngMagic), bytes.Join(kept, nil)...)
 }
 
 func inflateProfile(body []byte) []byte {
