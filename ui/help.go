@@ -32,15 +32,16 @@ func (m *model) showPalette() {
 
 func (m *model) showHelp() {
 	var rows []dialog.Row
+	column := func(text string) string { return fmt.Sprintf("%-34s", text) }
 	for _, group := range commandTable() {
-		rows = append(rows, dialog.Row{Title: group.title, Note: scopeNote(group, m.keys), Heading: true})
+		rows = append(rows, dialog.Row{Title: group.title, Note: column(scopeNote(group, m.keys)), Heading: true})
 		for _, listed := range group.commands {
 			cmd := m.keys.named(listed.name)
 			ways := strings.Join(cmd.keys, " ")
 			if !cmd.keyOnly {
 				ways = fmt.Sprintf("%-18s /%s", ways, cmd.name)
 			}
-			rows = append(rows, dialog.Row{Title: cmd.title, Alias: ways, Note: fmt.Sprintf("%-34s", ways)})
+			rows = append(rows, dialog.Row{Title: cmd.title, Alias: ways, Note: column(ways)})
 		}
 	}
 	m.dialogs.Push((&dialog.List{Title: "Keys", Wide: true, Filter: &dialog.Field{Placeholder: "Filter"}, Empty: "No key matches"}).SetRows(rows))

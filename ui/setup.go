@@ -106,6 +106,6 @@ func (m *model) pull(name string, then func(id string)) {
 	cancel := progress.Cancel
 	progress.Cancel = func() {
 		cancel()
-		m.warn("The download of " + name + " is paused. " + m.keys.label("pull") + " resumes it")
+		m.warn("The download is paused. /pull " + name + " resumes it")
 	}
 }

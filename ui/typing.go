@@ -18,8 +18,9 @@ const (
 	burstGap = 10 * time.Millisecond
 	// longBurstGap ends a long paste, which may pause on its way.
 	longBurstGap = 250 * time.Millisecond
-	// grace is how long a key that acts waits to see whether it begins a paste.
-	grace = time.Millisecond
+	// A key that acts waits for burstGap to see whether it begins a paste, but
+	// Enter after a stillness only for enterGrace, so that sending is quick.
+	enterGrace = time.Millisecond
 	// dropSettle is the stillness after which a burst is searched for paths.
 	dropSettle = 30 * time.Millisecond
 
@@ -35,6 +36,7 @@ type typing struct {
 	// frame does not split a burst.
 	last     time.Time
 	pressed  bool // since the last frame
+	pasting  bool // the last key came right after another
 	count    int
 	previous string // the last key, if it acted
 
@@ -66,21 +68,20 @@ func (m *model) onKey(key tea.KeyPressMsg) {
 	soon := t.held != nil || time.Since(t.last) < burstGap
 	// A key that is held down, to move through messages, is no paste.
 	repeated := key.Text != "" && key.Text == t.previous && m.dialogs.Top() == nil
-	t.pressed, t.previous = true, ""
+	// On a busy machine a paste can pause, and then go on.
+	resumes := t.pending.Len() > 0 || t.pasting && time.Since(t.last) < longBurstGap
+	t.pressed, t.pasting, t.previous = true, soon, ""
 	t.count++
 	if text == "" || repeated {
 		m.release()
 	}
 	switch acts := text != "" && m.acts(key); {
-	case text != "" && !(repeated && acts) && (soon || !acts && t.long()):
+	case repeated && acts:
+		m.hold(key)
+	case text != "" && (soon || resumes && !acts):
 		m.onBurstKey(key)
 	case acts:
-		t.held, t.previous, m.frame.fresh = &key, text, true
-		m.tasks.after(grace, func() {
-			if t.held == &key {
-				m.release()
-			}
-		})
+		m.hold(key)
 	default:
 		m.press(key)
 	}
@@ -96,6 +97,21 @@ func (m *model) acts(key tea.KeyPressMsg) bool {
 		return ok && list.Filter == nil && !list.Yields(key)
 	}
 	return m.keys.find(m.focus, key.String()) != nil
+}
+
+func (m *model) hold(key tea.KeyPressMsg) {
+	t, wait := &m.typing, burstGap
+	if t.long() {
+		wait = longBurstGap
+	} else if key.Code == tea.KeyEnter && t.pending.Len() == 0 && time.Since(t.last) > 2*burstGap {
+		wait = enterGrace
+	}
+	t.held, t.previous, m.frame.fresh = &key, key.Text, true
+	m.tasks.after(wait, func() {
+		if t.held == &key {
+			m.release()
+		}
+	})
 }
 
 // release lets the held key act.
@@ -143,18 +159,31 @@ func (m *model) extendBurst(text string) {
 		return
 	}
 	t.waiting = true
-	var check func()
-	check = func() {
-		// A few keys are fast typing, and show at once. A long burst is kept
-		// whole, since it may have to be folded.
-		if still := time.Since(t.last); t.pending.Len() > 64 && still < burstGap || t.long() && still < longBurstGap {
-			m.tasks.after(burstGap, check)
-			return
-		}
+	m.tasks.after(2*time.Millisecond, func() { m.flushWhenStill(0) })
+}
+
+// flushWhenStill shows a few keys at once, as they are fast typing. A long burst
+// is kept whole, since it may have to be folded. Stillness is counted in ticks
+// without a key, so that time in which gander was not running does not count.
+func (m *model) flushWhenStill(ticks int) {
+	t, needed := &m.typing, 0
+	if t.long() {
+		needed = int(longBurstGap / burstGap)
+	} else if t.pending.Len() > 64 {
+		needed = 1
+	}
+	if ticks >= needed {
 		t.waiting = false
 		m.flushBurst()
+		return
 	}
-	m.tasks.after(2*time.Millisecond, check)
+	count := t.count
+	m.tasks.after(burstGap, func() {
+		if t.count != count {
+			ticks = -1
+		}
+		m.flushWhenStill(ticks + 1)
+	})
 }
 
 func (m *model) flushBurst() {
@@ -193,7 +222,7 @@ func long(text string) bool {
 func (m *model) findTypedDrop(burst string) {
 	c := m.chat
 	text := c.composer.Text()
-	if _, _, isCommand := m.typedCommand(); isCommand || !strings.ContainsAny(burst, `/\`) {
+	if _, _, isCommand := m.typedCommand(); isCommand || !strings.ContainsAny(text, `/\`) {
 		return
 	}
 	m.tasks.spawn(func(context.Context) func() {
@@ -210,6 +239,7 @@ func (m *model) findTypedDrop(burst string) {
 				return
 			}
 			c.composer.SetText(rest + since)
+			m.typing.shown = ""
 			m.attachPaths(paths)
 			m.edited()
 		}

@@ -290,3 +290,16 @@ func TestAudio(t *testing.T) {
 	g.see("#1 jfk.wav")
 	equal(t, "media", len(h.request().Last().Media), 1)
 }
+
+func TestWhatWillBeChangedIsSaidBeforeSending(t *testing.T) {
+	h := newHome(t)
+	g := h.chat()
+	g.drop(testenv.Shared(t, "corpus/gif/dispose.gif"))
+	g.see("! dispose.gif", "first frame")
+	g.enter("/remove")
+	g.WaitGone("first frame")
+	g.drop(h.write("scroll.png", stripes(600, 9000, red)))
+	g.see("! scroll.png", "tiles")
+	g.ask("read it", "OK.")
+	equal(t, "it went as tiles", len(h.request().Images()) > 1, true)
+}

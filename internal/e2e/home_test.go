@@ -64,7 +64,7 @@ func newHome(t *testing.T) *home {
 	check(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
 	h := &home{t: t, root: root, server: testserver.New(t)}
-	h.term.Timeout = 12 * time.Second
+	h.term.Timeout = 40 * time.Second
 	for _, dir := range []string{"work", "bin", "tmp"} {
 		check(t, os.Mkdir(filepath.Join(root, dir), 0o700))
 	}

@@ -104,9 +104,8 @@ func TestFirstRunPullsAModelWithCancelAndResume(t *testing.T) {
 	g.see("40% · 800 MB of 2.0 GB")
 	g.press("esc")
 	<-cancelled
-	g.see("/pull resumes")
-	g.enter("/pull")
-	g.press("enter")
+	g.see("/pull " + ollama.Suggested + " resumes it")
+	g.enter("/pull " + ollama.Suggested)
 	g.see("ollama/" + ollama.Suggested + " · local")
 	g.ask("hello", "OK.")
 }

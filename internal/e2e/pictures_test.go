@@ -89,7 +89,7 @@ func TestCaptionsFitUnderPicturesSideBySide(t *testing.T) {
 	g.drop(h.picture("a red flag.png", red))
 	g.drop(h.picture("a rather bluer flag.png", blue))
 	g.ask("and these?", "Two flags.")
-	g.see("#1 a red flag.png", "#2 a rather bluer flag.png", "○ the model no longer sees it ○ the model no longer sees it")
+	g.see("#1 a red flag.png", "#2 a rather bluer flag.png", strings.Repeat("○ dropped after its turn ", 2))
 	above, _, _ := strings.Cut(g.Screen(), "╭")
 	equal(t, "anything cut off", strings.Contains(above, "…"), false)
 }
@@ -130,6 +130,27 @@ func TestViewerAttachesARegionAtTheOriginalsResolution(t *testing.T) {
 	g.see("1500×")
 	g.ask("and here?", "OK.")
 	h.sentImage(green)
+}
+
+func TestViewerSelectsByMouseAndByKeys(t *testing.T) {
+	h := newHome(t)
+	h.term.Sixel = true
+	g := h.chat()
+	g.drop(h.write("wide.png", stripes(3000, 1000, red, green, blue)))
+	g.press("alt+i")
+	g.see("zoom")
+	g.shows(blue)
+	g.Drag(40, 12, 49, 16)
+	g.shows(green, red, blue) // the rest is shaded
+	g.see(termtest.Pixels)
+	g.press(slices.Repeat([]string{"right"}, 30)...)
+	g.shows(blue, red, green)
+	g.press("shift+right", "shift+right")
+	g.Resize(80, 24) // which must not move the selection
+	g.press("enter")
+	g.attached("part of wide.png")
+	g.ask("this", "OK.")
+	equal(t, "the width, of 12 cells in 100", (h.sentImage(blue).X+5)/10, 36)
 }
 
 func TestViewerSavesTheOriginalAndAsksBeforeReplacing(t *testing.T) {

@@ -22,7 +22,7 @@ type Row struct {
 	// Key chooses the row at once, in a list without a filter.
 	Key string
 	Dim bool
-	// Heading draws the row as a rule.
+	// Heading marks the title of the rows that follow.
 	Heading bool
 	// Match finds what to highlight in Under, or else in Title.
 	Match func(text string) (start, end int, ok bool)

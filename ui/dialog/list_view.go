@@ -88,14 +88,13 @@ const leadWidth = 6
 // Line draws a row's first line.
 func (r Row) Line(t *theme.Theme, width int, selected bool) string {
 	sign, ink := "  ", theme.Ink("")
-	if r.Dim {
+	if r.Heading {
+		ink = t.Bold + t.Reply
+	} else if r.Dim {
 		ink = t.Muted
 	}
 	if selected {
 		sign, ink = t.Accent.On("▌ "), t.Selected
-	}
-	if r.Heading {
-		return sign + draw.Rule(t, draw.Label(draw.Join(r.Title, r.Note), width), width-2)
 	}
 	if r.Lead != "" {
 		sign += t.Muted.On(draw.Pad(draw.Label(r.Lead, leadWidth), leadWidth)) + t.Faint.On(" │ ")

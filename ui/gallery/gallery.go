@@ -110,7 +110,8 @@ func (g *Gallery) View(t *theme.Theme, screen image.Point) dialog.View {
 		" " + draw.Spread(t.Title.On("Gallery")+t.Muted.On(" · "+scope), t.Muted.On(draw.Join(draw.Count(len(g.Pictures), "image"), g.DiskUse)), screen.X-2),
 		" " + field, "",
 	}
-	g.across, g.down = max(1, screen.X/25), max(1, (screen.Y-header)/9)
+	// A large window gets larger thumbnails, and only then more of them.
+	g.across, g.down = max(1, screen.X/min(max(25, screen.X/6), 40)), max(1, (screen.Y-header)/min(max(9, screen.Y/3-1), 16))
 	g.cell = image.Pt(max(6, screen.X/g.across), max(4, (screen.Y-header)/g.down))
 	g.move(0)
 	g.firstRow = draw.Window(g.firstRow, g.selected/g.across, g.down, (len(g.Pictures)+g.across-1)/g.across)

@@ -128,10 +128,11 @@ func (m *Model) caption(e *entry, p store.Part, width int) []string {
 
 func (m *Model) standing(e *entry, p store.Part, width int) string {
 	t, a := m.theme, m.history.Attachment(p.Attachment)
-	say := func(ink theme.Ink, state string, why session.Reason) string {
-		return draw.Fitting(width, ink.On(state)+t.Muted.On(" · "+string(why)), ink.On(state))
+	say := func(ink theme.Ink, sign, long, short string, why session.Reason) string {
+		reason := t.Muted.On(" · " + string(why))
+		return draw.Fitting(width, ink.On(sign+long)+reason, ink.On(sign+short)+reason, ink.On(sign+string(why)))
 	}
-	const seen, unseen = "● the model sees it", "○ the model no longer sees it"
+	seen := func(why session.Reason) string { return say(t.Good, "● ", "the model sees it", "still seen", why) }
 	live, streaming := m.conv.Live()
 	switch d := m.seen[a.Number]; {
 	case session.IsLook(p) && p.Page > 0:
@@ -141,14 +142,12 @@ func (m *Model) standing(e *entry, p store.Part, width int) string {
 	case a.Erased:
 		return t.Muted.On("○ erased")
 	case streaming && live.Turn == e.message.Turn:
-		return say(t.Good, seen, session.ThisTurn)
+		return seen(session.ThisTurn)
 	case d == nil:
 		return draw.Retention(t, a.Retention)
 	case d.Sent():
-		return say(t.Good, seen, d.Reason)
-	case d.Reason == session.InFailedTurn:
-		return say(t.Muted, "○ the model does not see it", d.Reason)
+		return seen(d.Reason)
 	default:
-		return say(t.Muted, unseen, d.Reason)
+		return say(t.Muted, "○ ", "the model no longer sees it", "no longer seen", d.Reason)
 	}
 }

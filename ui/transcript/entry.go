@@ -100,6 +100,8 @@ func (m *Model) signs(message store.Message) (margin, first string) {
 	margin, first = "  ", m.theme.Reply.On("●")+" "
 	if message.Role == store.User {
 		first = m.theme.Title.On("›") + " "
+	} else if message.Status == store.Failed {
+		first = m.theme.Danger.On("✗") + " "
 	}
 	if message.ID == m.selected {
 		margin = m.theme.Accent.On("▌") + " "

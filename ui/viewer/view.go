@@ -4,9 +4,6 @@ import (
 	"context"
 	"fmt"
 	"image"
-	"strings"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"gander/attach"
 	"gander/ui/dialog"
@@ -38,9 +35,6 @@ func (v *Viewer) View(t *theme.Theme, screen image.Point) dialog.View {
 			v.at = image.Rectangle{corner, corner.Add(p.size)}.Add(image.Pt(0, header))
 		}
 		for y, line := range v.screen.Lines(p.source, p.size.X, p.size.Y) {
-			if i == 0 {
-				line = v.outline(t, line, y)
-			}
 			lines[header+corner.Y+y] += draw.Spaces(corner.X) + line + draw.Spaces(min(room.X+2, screen.X-i*(room.X+2))-corner.X-p.size.X)
 		}
 	}
@@ -48,7 +42,7 @@ func (v *Viewer) View(t *theme.Theme, screen image.Point) dialog.View {
 		lines[len(lines)/2] = t.Muted.On(draw.Centre("Pictures are off in this terminal. Press o to open it in the system's viewer", screen.X))
 	}
 	hints := Keys()
-	if !v.box.Empty() {
+	if v.selecting() {
 		hints = []draw.Hint{{Key: "enter", Does: "attach the selection"}, {Key: "←↑↓→", Does: "move"}, {Key: "shift+←↑↓→", Does: "resize"}, {Key: "esc", Does: "cancel"}}
 	}
 	return dialog.View{Lines: lines, Width: screen.X, Hints: hints}
@@ -105,7 +99,7 @@ func (v *Viewer) pictures(room image.Point) []picture {
 		extent[axis] = whole[axis] * scale * share
 	}
 	cols, rows := v.screen.Fit(int(extent[0]), int(extent[1]), room.X, room.Y)
-	wanted := []picture{{v.source(false), image.Pt(cols, rows)}}
+	wanted := []picture{{v.highlighted(v.source(false)), image.Pt(cols, rows)}}
 	if v.comparing {
 		wanted = append(wanted, picture{v.source(true), image.Pt(cols, rows)})
 	}
@@ -157,26 +151,4 @@ func sentPixels(ctx context.Context, file *attach.File, spec attach.Spec, page, 
 	}
 	defer rendition.Release()
 	return rendition.Pixels(ctx, 0, region, maxEdge)
-}
-
-// outline draws the selection's edge over row y of the picture.
-func (v *Viewer) outline(t *theme.Theme, line string, y int) string {
-	box := v.box
-	if y < box.Min.Y || y >= box.Max.Y {
-		return line
-	}
-	over := func(line, text string, x int) string {
-		return ansi.Truncate(line, x, "") + ansi.ResetStyle + t.Title.On(text) + ansi.TruncateLeft(line, x+ansi.StringWidth(text), "")
-	}
-	rule := strings.Repeat("━", max(0, box.Dx()-2))
-	switch {
-	case box.Dx() == 1:
-		return over(line, "┃", box.Min.X)
-	case y == box.Min.Y:
-		return over(line, "┏"+rule+"┓", box.Min.X)
-	case y == box.Max.Y-1:
-		return over(line, "┗"+rule+"┛", box.Min.X)
-	default:
-		return over(over(line, "┃", box.Min.X), "┃", box.Max.X-1)
-	}
 }

@@ -5,6 +5,7 @@ package viewer
 import (
 	"context"
 	"image"
+	"strings"
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
@@ -52,8 +53,9 @@ type Viewer struct {
 	zoom      float64
 	centre    [2]float64
 	comparing bool
-	// box is the selection, in the cells of the picture. It is empty if none.
-	box      image.Rectangle
+	// box is the selection, in fractions of what shows. It is zero if none.
+	box      attach.Region
+	backdrop *backdrop
 	anchor   image.Point
 	dragging bool
 
@@ -88,10 +90,10 @@ func (v *Viewer) show(index int, lastPage bool) {
 		v.page = item.Info.Pages()
 	}
 	v.fit()
-	v.settled = nil
+	v.settled, v.backdrop = nil, new(backdrop)
 }
 
-func (v *Viewer) fit() { v.zoom, v.centre, v.box = 1, [2]float64{0.5, 0.5}, image.Rectangle{} }
+func (v *Viewer) fit() { v.zoom, v.centre, v.box = 1, [2]float64{0.5, 0.5}, attach.Region{} }
 
 // step turns a page, or moves to the next item after the last one.
 func (v *Viewer) step(by int) {
@@ -109,7 +111,7 @@ const (
 )
 
 func (v *Viewer) zoomBy(factor float64) {
-	v.zoom, v.box = max(1, min(v.zoom*factor, mostZoom)), image.Rectangle{}
+	v.zoom, v.box = max(1, min(v.zoom*factor, mostZoom)), attach.Region{}
 }
 
 // Update implements [dialog.Dialog].
@@ -122,13 +124,11 @@ func (v *Viewer) Update(msg tea.Msg) (done bool) {
 	case tea.MouseWheelMsg:
 		v.zoomBy(1 - 0.2*float64(dialog.WheelStep(msg)))
 	case tea.MouseClickMsg:
-		v.anchor, v.box = image.Pt(msg.X, msg.Y).Sub(v.at.Min), image.Rectangle{}
+		v.anchor, v.box = image.Pt(msg.X, msg.Y).Sub(v.at.Min), attach.Region{}
 		v.dragging = !v.comparing
 	case tea.MouseMotionMsg:
 		if v.dragging {
-			box := image.Rectangle{v.anchor, image.Pt(msg.X, msg.Y).Sub(v.at.Min)}.Canon()
-			box.Max = box.Max.Add(image.Pt(1, 1))
-			v.box = box.Intersect(image.Rectangle{Max: v.at.Size()})
+			v.dragTo(image.Pt(msg.X, msg.Y).Sub(v.at.Min))
 		}
 	case tea.MouseReleaseMsg:
 		v.dragging = false
@@ -140,8 +140,8 @@ func (v *Viewer) press(key string) (done bool) {
 	item := v.items[v.index]
 	switch key {
 	case "esc", "q", "ctrl+c":
-		closing := v.box.Empty()
-		v.box = image.Rectangle{}
+		closing := !v.selecting()
+		v.box = attach.Region{}
 		return closing
 	case "+", "=":
 		v.zoomBy(zoomStep)
@@ -154,12 +154,11 @@ func (v *Viewer) press(key string) (done bool) {
 	case "p", "pgup":
 		v.step(-1)
 	case "c":
-		v.comparing, v.box = !v.comparing, image.Rectangle{}
+		v.comparing, v.box = !v.comparing, attach.Region{}
 	case "s":
-		size := v.at.Size()
-		v.comparing, v.box = false, image.Rectangle{size.Div(4), size.Sub(size.Div(4))}
+		v.comparing, v.box = false, attach.Region{0.25, 0.25, 0.75, 0.75}
 	case "a", "enter":
-		if key == "a" || !v.box.Empty() {
+		if key == "a" || v.selecting() {
 			item.Attach(v.page, v.selection())
 			return true
 		}
@@ -186,31 +185,13 @@ func (v *Viewer) arrow(key string) {
 	case "down", "shift+down", "j", "J":
 		by.Y = 1
 	}
-	resize := len(key) > len("right") || key[0] < 'a'
-	switch bounds := (image.Rectangle{Max: v.at.Size()}); {
-	case !v.box.Empty():
-		box := v.box.Add(by)
-		if resize {
-			box.Min = v.box.Min
-		}
-		if box.In(bounds) && !box.Empty() {
-			v.box = box
-		}
+	switch {
+	case v.selecting():
+		v.nudge(by, strings.HasPrefix(key, "shift+") || key != strings.ToLower(key))
 	case v.zoom > 1:
 		v.centre[0] += float64(by.X) * (v.shown[2] - v.shown[0]) / 5
 		v.centre[1] += float64(by.Y) * (v.shown[3] - v.shown[1]) / 5
 	case by.X != 0:
 		v.step(by.X)
 	}
-}
-
-// selection is the region inside the box, or all that shows if there is none.
-func (v *Viewer) selection() attach.Region {
-	if v.box.Empty() {
-		return v.shown
-	}
-	r, size := v.shown, v.at.Size()
-	x := func(cell int) float64 { return min(1, r[0]+(r[2]-r[0])*float64(cell)/float64(size.X)) }
-	y := func(cell int) float64 { return min(1, r[1]+(r[3]-r[1])*float64(cell)/float64(size.Y)) }
-	return attach.Region{x(v.box.Min.X), y(v.box.Min.Y), x(v.box.Max.X), y(v.box.Max.Y)}
 }
