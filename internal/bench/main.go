@@ -49,6 +49,10 @@ func main() {
 	flag.BoolVar(&b.encrypted, "encrypted", false, "run the wide suite on encrypted histories")
 	flag.BoolVar(&b.verbose, "v", false, "log each figure, and the screen that each run ends on")
 	flag.Parse()
+	if min(b.runs, b.longRuns) < 1 || b.wire != "openai" && b.wire != "ollama" || flag.NArg() > 0 {
+		flag.Usage()
+		os.Exit(2)
+	}
 	run := b.runSuites
 	if b.temp == "" {
 		run = b.enterNamespace
@@ -89,7 +93,7 @@ func (b *bench) enterNamespace() {
 
 func (b *bench) runSuites() {
 	raiseLoopback()
-	must(os.Stat("/proc/thread-self/children")) // without it, children's work would be missed
+	adoptOrphans()
 	check(os.MkdirAll(b.fixtures, 0o700))
 	suites := map[string]func(){"peers": b.peers, "wide": b.wide, "ollama": b.ollama}
 	for name := range strings.SplitSeq(b.suites, ",") {

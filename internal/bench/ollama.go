@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
 
 	"gander/internal/realserver"
@@ -13,9 +14,11 @@ import (
 
 // ollama times one job against the real server, beside its own client.
 func (b *bench) ollama() {
+	self := process(os.Getpid())
+	earlier := self.children()
 	server := must(realserver.StartOllama())
 	defer server.Close()
-	children := process(os.Getpid()).children()
+	children := slices.DeleteFunc(self.children(), func(p process) bool { return slices.Contains(earlier, p) })
 	if len(children) != 1 {
 		fail("cannot tell the server among %d child processes", len(children))
 	}

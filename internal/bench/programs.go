@@ -63,10 +63,12 @@ func (b *bench) ganderProgram() *program {
 	return &program{
 		name: "gander", path: b.gander,
 		configure: func(s *stage) []string {
-			config := fmt.Sprintf("model = 'ollama/%s'\n", s.model)
-			if s.wire != "ollama" && s.url == s.server.URL {
-				config = fmt.Sprintf("model = 'bench/%s'\n[providers.bench]\ntype = '%s'\nbase_url = '%s'\napi_key_env = '%s'\nlocal = true\n",
-					s.model, s.wire, s.server.Endpoint(s.wire).BaseURL, testserver.KeyEnv)
+			config := fmt.Sprintf("model = 'ollama/%s'", s.model)
+			if s.url == s.server.URL {
+				config = fmt.Sprintf(`model = 'bench/%s'
+providers.bench = {type = '%s', base_url = '%s', api_key_env = '%s', local = true}
+models.'bench/%[1]s'.context = %[5]d`,
+					s.model, s.wire, s.server.Endpoint(s.wire).BaseURL, testserver.KeyEnv, s.server.Models()[0].Context)
 			}
 			return []string{
 				"GANDER_CONFIG=" + s.write("config.toml", config), "GANDER_DATA_DIR=" + s.data(),

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"gander/internal/testserver"
@@ -121,10 +122,11 @@ func (s *stage) piped(args ...string) figure {
 // capture is piped, and also returns the output.
 func (s *stage) capture(args ...string) (figure, string) {
 	cmd := s.command(args...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	began := time.Now()
 	out := output(cmd)
 	ran := time.Since(began)
-	s.cpu = took(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime())
+	s.cpu = took(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime() + process(cmd.Process.Pid).orphansCPU())
 	return took(ran), out
 }
 

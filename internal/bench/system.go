@@ -119,6 +119,24 @@ func (p process) cpu() time.Duration {
 	return total
 }
 
+// orphansCPU waits for what is left of an ended process's group, which
+// adoptOrphans made ours, and returns its CPU time.
+func (p process) orphansCPU() (total time.Duration) {
+	for {
+		var used unix.Rusage
+		if _, err := unix.Wait4(-int(p), nil, 0, &used); err != nil {
+			return total
+		}
+		total += time.Duration(used.Utime.Nano() + used.Stime.Nano())
+	}
+}
+
+// adoptOrphans makes sure that no descendant's work goes uncounted.
+func adoptOrphans() {
+	must(os.Stat("/proc/thread-self/children"))
+	check(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+}
+
 // memory is the resident bytes of a process and its descendants.
 func (p process) memory() float64 {
 	total := float64(p.stat().number(statResident) * os.Getpagesize())

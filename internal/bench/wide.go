@@ -48,8 +48,9 @@ func (b *bench) wide() {
 		}
 	}
 	fmt.Printf(`
-Medians of %d runs, on the %s format, in a terminal with kitty graphics unless a row names another. "Until ready" and the screen's exports, deletes and compaction last until gander stops writing and working, to within 5 ms. The worst key is from one more run of the largest size, with a key every 20 to 37 ms; its limit is %v.
-`, b.runs, b.wire, slowestKey)
+Medians of %d runs, and of %d for memory, on the %s format, in a terminal with kitty graphics unless a row names another. "Until ready" and the screen's exports, deletes and compaction last until gander stops writing and working, to within 5 ms. The worst key is from one more run of the largest size, with a key every 20 to 37 ms; its limit is %v.
+`, b.runs, b.longRuns, b.wire, slowestKey)
+	fmt.Println("Generated histories have 640×480 images. Keys typed in the list, search and gallery go to their filters.")
 	if b.encrypted {
 		fmt.Println("Histories are encrypted, and their keys are made cheap to unlock.")
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"gander/internal/testserver"
@@ -60,9 +61,11 @@ func fileJobs() (jobs []job) {
 		if _, err := os.Stat(corpus("")); err != nil && k.sizes.large == 0 {
 			continue
 		}
+		var warm sync.Once // a decoder's first use compiles it
 		add := func(what string, run func(*stage, []string) figure) {
 			jobs = append(jobs, job{name: k.name + ": " + what, sizes: k.sizes, run: func(s *stage, size int) figure {
 				s.model = k.model
+				warm.Do(func() { s.piped("inspect", k.files(s.bench, k.sizes.usual)[0]) })
 				return run(s, k.files(s.bench, size))
 			}})
 		}
@@ -70,7 +73,10 @@ func fileJobs() (jobs []job) {
 		add("Enter until request", enterWith)
 		add("ask", askWith)
 	}
-	return jobs
+	return append(jobs, job{name: "PDF: ask, with an empty home folder", run: func(s *stage, _ int) figure {
+		s.home = filepath.Join(s.dir, "home")
+		return askWith(s, []string{book(s.bench, 50)})
+	}})
 }
 
 func dropped(files []string) string { return pasted("'" + strings.Join(files, "' '") + "'") }
