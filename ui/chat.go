@@ -180,10 +180,9 @@ func (m *model) replan(c *chat) {
 
 // last is the branch's last message from one speaker.
 func (c *chat) last(role store.Role) (store.Message, bool) {
-	branch := c.conv.History().Branch
-	for i := len(branch) - 1; i >= 0; i-- {
-		if branch[i].Role == role {
-			return branch[i], true
+	for _, message := range slices.Backward(c.conv.History().Branch) {
+		if message.Role == role {
+			return message, true
 		}
 	}
 	return store.Message{}, false

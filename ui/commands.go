@@ -75,7 +75,7 @@ func attachmentCommands() []*command {
 		{name: "describe", title: "Describe it, for its marker", arg: "TEXT", keys: keys("d"), needs: one, run: (*model).describeItem},
 		{name: "remove", title: "Remove it", keys: keys("x backspace delete"), needs: one, run: do((*model).removeItem)},
 		{name: "unattach", title: "Turn it back into text", keys: keys("t alt+z"), needs: needs{attached, wasText}, run: do((*model).itemToText)},
-		{name: "preview", title: "View it, full screen", keys: keys("v"), keyOnly: true, needs: one, run: do((*model).viewPictures)},
+		{name: "preview", title: "View it, full screen", keys: keys("v"), keyOnly: true, needs: needs{attached, pictured}, run: do((*model).viewPictures)},
 		{name: "detail", title: "Set its detail", arg: "auto|low|high", keys: keys("l"), needs: needs{attached, pictured}, run: (*model).setDetail},
 		{name: "pages", title: "Choose its pages", arg: "RANGE", keys: keys("p"), needs: needs{attached, isPDF}, run: (*model).setPages},
 		{name: "pdf", title: "Choose how its pages are sent", arg: "auto|native|vision|text", keys: keys("m"), needs: needs{attached, isPDF}, run: (*model).setPDFMode},

@@ -63,10 +63,11 @@ func contextSummary(plan *session.Plan, h *session.History) string {
 func (v contextView) rows(plan *session.Plan) []dialog.Row {
 	var rows []dialog.Row
 	if plan.System != "" || len(plan.Tools) > 0 {
-		text := plan.System
+		pieces := []string{plan.System}
 		for _, tool := range plan.Tools {
-			text += "\n\ntool " + tool.Name + ": " + tool.Description
+			pieces = append(pieces, "tool "+tool.Name+": "+tool.Description)
 		}
+		text := strings.Join(pieces, "\n\n")
 		rows = append(rows, dialog.Row{Lead: "system", Title: strings.TrimSpace(text), Note: draw.Tokens(plan.SystemTokens), Stay: true, Choose: v.read("System prompt and tools", text)})
 	}
 	listed := map[*session.Decision]bool{}

@@ -234,8 +234,7 @@ func (m *model) findTypedDrop(burst string) {
 			if c != m.chat || !unchanged || slices.ContainsFunc(paths, m.isLiteral) {
 				return
 			}
-			if len(paths) == 0 {
-				m.warnMissing(missing)
+			if m.warnMissing(missing); len(paths) == 0 {
 				return
 			}
 			c.composer.SetText(rest + since)

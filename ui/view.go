@@ -159,7 +159,7 @@ func (m *model) welcome(width, height int) []string {
 	for _, way := range [][2]string{
 		{m.keys.label("attach"), "attach a file"}, {m.keys.label("paste"), "paste an image"},
 		{m.keys.label("model"), "choose a model"}, {m.keys.label("conversations"), "earlier conversations"},
-		{m.keys.label("palette"), "all commands"},
+		{m.keys.label("gallery"), "earlier images"}, {m.keys.label("palette"), "all commands"},
 	} {
 		lines = append(lines, draw.Centre(draw.Pad(way[0], 9)+t.Muted.On(draw.Pad(way[1], 21)), width))
 	}

@@ -160,7 +160,9 @@ func TestCopying(t *testing.T) {
 	x, y := g.Find("this wisely")
 	g.Drag(x, y, x+len("this wisely")-1, y)
 	g.copied("this wisely")
-	g.press("tab", "up", "c")
+	g.press("tab")
+	g.see("b code")
+	g.press("up", "c")
 	g.copied("how?")
 }
 

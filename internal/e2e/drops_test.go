@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -64,7 +65,7 @@ func (c dropCase) check(g *gander) {
 	t.Helper()
 	for _, name := range c.Attach {
 		name = filepath.Base(name)
-		// The emulator draws neither combining marks nor the end of a long name.
+		// The plain start of the name is enough: a card may cut off the rest.
 		g.attached(name[:min(strings.IndexFunc(name+"\u0300", func(r rune) bool { return r >= 0x300 }), 20)])
 	}
 	if c.Text == "/model" {
@@ -92,6 +93,14 @@ func TestADroppedPathThatIsNotHere(t *testing.T) {
 	g.Paste(h.path("holiday.jpg"))
 	g.see("holiday.jpg is not on this machine", "scp")
 	g.drafting(h.path("holiday.jpg"))
+}
+
+func TestAMissingPathAmongKeystrokesIsNamed(t *testing.T) {
+	h := newHome(t)
+	g := h.chat()
+	g.Burst(fmt.Sprintf("'%s' '%s' ", h.picture("here.png", red), h.path("gone.png")))
+	g.attached("here.png")
+	g.see("! gone.png")
 }
 
 func TestADroppedFileIsReadAtOnce(t *testing.T) {

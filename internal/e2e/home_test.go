@@ -15,11 +15,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"gander/internal/termtest"
+	"gander/internal/testenv"
 	"gander/internal/testserver"
 )
 
@@ -45,6 +47,17 @@ func buildAndRun(m *testing.M) int {
 	return m.Run()
 }
 
+// watchSources reads the project's folders. That is how go test learns that a
+// cached result depends on the code of the binary, which it did not build.
+var watchSources = sync.OnceValue(func() error {
+	return filepath.WalkDir(testenv.Root(), func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return err
+	})
+})
+
 // A home is one user's machine. It inherits nothing, and its PATH holds only
 // what the test puts there.
 type home struct {
@@ -59,6 +72,7 @@ type home struct {
 
 func newHome(t *testing.T) *home {
 	t.Parallel()
+	check(t, watchSources())
 	// Not t.TempDir, whose long name would wrap on the screen.
 	root, err := os.MkdirTemp("", "e2e")
 	check(t, err)

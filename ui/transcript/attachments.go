@@ -102,11 +102,11 @@ func (m *Model) pictureRow(e *entry, group []store.Part, width int, gap bool) []
 		columns[i] = column
 	}
 	for y := range columns[0] {
-		line := columns[0][y]
-		for _, column := range columns[1:] {
-			line += draw.Spaces(columnGap) + column[y]
+		cells := make([]string, len(columns))
+		for i, column := range columns {
+			cells[i] = column[y]
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(cells, draw.Spaces(columnGap)))
 	}
 	return lines
 }

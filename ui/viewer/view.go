@@ -133,7 +133,8 @@ func (v *Viewer) source(asSent bool) graphics.Source {
 
 // sentPixels decodes the very bytes that a model gets.
 func sentPixels(ctx context.Context, file *attach.File, spec attach.Spec, page, tile int, region attach.Region, maxEdge int) (image.Image, error) {
-	sent, err := make([]attach.Rendition, 1), error(nil)
+	var err error
+	sent := make([]attach.Rendition, 1)
 	if page > 0 {
 		sent[0], err = file.Page(ctx, page, spec)
 	} else {
