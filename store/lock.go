@@ -20,7 +20,7 @@ func (s *Store) Lock(ctx context.Context, session string) (unlock func(), err er
 	if err != nil {
 		return nil, err
 	}
-	if err := s.markCutOff(ctx, session); err != nil {
+	if err := s.markCutOff(ctx, session, func() bool { return true }); err != nil {
 		unlock()
 		return nil, err
 	}
@@ -50,15 +50,21 @@ func (s *Store) sweepLock(name string) error {
 	return s.ifFree(name, func() error { return nil })
 }
 
-// markCutOff needs the turn lock.
-func (s *Store) markCutOff(ctx context.Context, session string) error {
-	const streaming = "SELECT key FROM documents INDEXED BY streams WHERE session = ? AND streaming"
-	var ids []string
-	if err := s.connected(ctx, func(t *tx) { ids = column[string](t, streaming, session) }); err != nil || ids == nil {
+// markCutOff marks a conversation's streaming replies if their turn is over.
+// It asks that again as the only writer, when no new turn can add one.
+func (s *Store) markCutOff(ctx context.Context, session string, over func() bool) error {
+	streaming := func(t *tx) []string {
+		return column[string](t, "SELECT key FROM documents INDEXED BY streams WHERE session = ? AND streaming", session)
+	}
+	found := false
+	if err := s.connected(ctx, func(t *tx) { found = streaming(t) != nil }); err != nil || !found || !over() {
 		return err
 	}
 	return s.write(ctx, func(t *tx) {
-		for _, id := range ids {
+		if !over() {
+			return
+		}
+		for _, id := range streaming(t) {
 			var m Message
 			if t.get(messageAt(session, id), &m) {
 				s.index.add(t, session, t.put(session, m.cutOff()))

@@ -174,15 +174,16 @@ func (s *Store) purgeFailedWrite(ctx context.Context) {
 // gander is working on, and costs almost nothing when all is in order. Once in
 // some hundred messages it also compacts one shard of the search index.
 func (s *Store) Tidy(ctx context.Context) error {
-	err := s.settleLeftovers(ctx)
 	var streaming []string
-	err = errors.Join(err, s.connected(ctx, func(t *tx) {
+	err := s.connected(ctx, func(t *tx) {
 		streaming = column[string](t, "SELECT DISTINCT session FROM documents INDEXED BY streams WHERE streaming")
-	}))
+	})
+	// Load takes a held turn lock for a running reply. So replies are marked
+	// without it, and before the locks that crashes left are swept.
 	for _, session := range streaming {
-		err = errors.Join(err, s.ifFree(turnLock(session), func() error { return s.markCutOff(ctx, session) }))
+		err = errors.Join(err, s.markCutOff(ctx, session, func() bool { return !s.folder.held(turnLock(session)) }))
 	}
-	return errors.Join(err, s.index.compact(ctx, s))
+	return errors.Join(err, s.settleLeftovers(ctx), s.index.compact(ctx, s))
 }
 
 func (s *Store) settleLeftovers(ctx context.Context) error {

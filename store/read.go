@@ -53,17 +53,21 @@ func (s *Store) Sessions(ctx context.Context, limit int) (sessions []Session, er
 // Streaming message that no live turn is writing comes back as CutOff, or as
 // Failed if it has no parts.
 func (s *Store) Load(ctx context.Context, id string) (Conversation, error) {
-	for {
+	for again := false; ; again = true {
 		var c Conversation
 		if err := s.read(ctx, func(t *tx) { c = t.conversation(id) }); err != nil {
 			return Conversation{}, err
 		}
-		if !slices.ContainsFunc(c.Messages, Message.streaming) || s.folder.held(turnLock(id)) {
+		if !slices.ContainsFunc(c.Messages, Message.streaming) {
 			return c, nil
 		}
-		// The turn may have ended properly since the snapshot.
-		if now, err := s.Revision(ctx, id); err != nil || now == c.Revision {
-			c.cutOff()
+		// Since the snapshot the turn may have ended properly, or Tidy may have
+		// marked it and be sweeping its lock. A running turn always writes on.
+		held := s.folder.held(turnLock(id))
+		if now, err := s.Revision(ctx, id); err != nil || now == c.Revision || held && again {
+			if !held {
+				c.cutOff()
+			}
 			return c, err
 		}
 	}

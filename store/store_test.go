@@ -300,3 +300,21 @@ func TestABadDatabaseIsReportedAndUntouched(t *testing.T) {
 		same(t, "folder", readFolder(t, dir), before)
 	}
 }
+
+// At a start, Tidy runs while the conversation is being loaded.
+func TestTidyNeverPassesForARunningTurn(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	s := open(t, dir)
+	for range 30 {
+		id, reply := store.NewID(), message("m", "", "half")
+		reply.Status = store.Streaming
+		must(s.Commit(ctx, store.Change{Session: id, Create: true, Messages: []store.Message{reply}}))
+		check(t, os.WriteFile(filepath.Join(dir, "locks", "turn-"+id), nil, 0o600))
+		tidied := make(chan error, 1)
+		go func() { tidied <- s.Tidy(ctx) }()
+		for len(tidied) == 0 {
+			same(t, "status", must(s.Load(ctx, id)).Messages[0].Status, store.CutOff)
+		}
+		check(t, <-tidied)
+	}
+}
