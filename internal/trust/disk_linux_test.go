@@ -13,6 +13,7 @@ import (
 
 	"gander/internal/testenv"
 	"gander/internal/testserver"
+	"gander/session"
 	"gander/store"
 )
 
@@ -131,7 +132,7 @@ func TestAWriteThatFailedLeavesNoText(t *testing.T) {
 // when quitting, and when starting with one that was saved.
 func keepsTheDraft(d disk, fault func() (undo func()), advice string) {
 	photo := d.input("xphoto.jpg", makeJPEG(2, 150))
-	d.Script(testserver.Say("myanswer"))
+	d.Handle(func(testserver.Request) testserver.Reply { return testserver.Say("myanswer") })
 	s := d.screen("-a", photo)
 	s.waitForPicture()
 	undo := fault()
@@ -139,8 +140,8 @@ func keepsTheDraft(d disk, fault func() (undo func()), advice string) {
 	s.waitToSay(advice)
 	undo()
 	s.send("", "myanswer")
-	if sent := d.Requests()[1]; !strings.Contains(sent.Text(), "myquestion") || len(sent.Images()) != 1 {
-		d.t.Errorf("the draft came back as %q with %d images", sent.Text(), len(sent.Images()))
+	if c := d.history()[0]; session.TextOf(c.Messages[0]) != "myquestion" || len(c.Attachments) != 1 {
+		d.t.Errorf("the draft was sent as %+v", c)
 	}
 	s.Type("saveddraft")
 	s.quit()

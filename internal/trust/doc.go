@@ -4,5 +4,6 @@
 //
 //	go test ./internal/trust
 //	go test ./internal/trust -v -run Killed -kills 1000 -seed 7
+//	go test ./internal/trust -v -run "Largest|Paste" -largest
 //	go test ./internal/trust -gander ~/go/bin/gander
 package trust

@@ -11,10 +11,10 @@ import (
 	"image/png"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -37,8 +37,8 @@ func capped(t *testing.T) *home {
 	return h
 }
 
-func cost(state *os.ProcessState) (cpu time.Duration, megabytes int64) {
-	return (state.UserTime() + state.SystemTime()).Round(time.Millisecond), int64(state.SysUsage().(*syscall.Rusage).Maxrss) >> 10
+func cpuTime(cmd *exec.Cmd) time.Duration {
+	return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(time.Millisecond)
 }
 
 // pixelBombs are small images whose headers claim 16,000 pixels each way.
@@ -89,8 +89,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		cmd := h.command(args...)
 		cmd.Stdin = stdin
 		expectRefusal(t, cmd, want)
-		cpu, _ := cost(cmd.ProcessState)
-		t.Logf("%s: %v of CPU", name, cpu)
+		t.Logf("%s: %v of CPU", name, cpuTime(cmd))
 	}
 	attached := func(path, want string) {
 		t.Helper()
@@ -157,8 +156,7 @@ func TestTheLargestInputsFitUnderAMemoryCap(t *testing.T) {
 			check(t, errors.Join(write(file), file.Close()))
 			cmd := h.command("ask", "-m", "cloud/omni", "-a", file.Name(), "hello")
 			out, _ := cmd.CombinedOutput()
-			cpu, megabytes := cost(cmd.ProcessState)
-			t.Logf("%v, %v of CPU, %d MB: %.200s", cmd.ProcessState, cpu, megabytes, out)
+			t.Logf("%v, %v of CPU: %.200s", cmd.ProcessState, cpuTime(cmd), out)
 			if status := cmd.ProcessState.ExitCode(); status != 0 && status != 1 {
 				t.Error("gander crashed")
 			}
