@@ -42,7 +42,7 @@ func main() {
 	flag.TextVar(&b.only, "only", regexp.MustCompile(""), "run, besides gander, only the peers that match this `regexp`")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each workload")
 	flag.IntVar(&b.longRuns, "long-runs", 1, "runs of each workload that takes five seconds or more by definition")
-	flag.DurationVar(&b.cap, "cap", 15*time.Second, "how long a program may take over a ten-second stream")
+	flag.DurationVar(&b.cap, "cap", 13*time.Second, "how long a program may take over a ten-second stream")
 	flag.StringVar(&b.gander, "gander", "", "a gander `binary`, in place of building one")
 	flag.StringVar(&b.wire, "wire", "openai", "the wire format that gander uses: openai, as aichat and crush do, or ollama")
 	flag.StringVar(&b.fixtures, "fixtures", "", "keep generated files and histories in this `folder`, for later runs")
@@ -71,16 +71,20 @@ func (b *bench) enterNamespace() {
 	temp := must(os.MkdirTemp("", "gander-bench-"))
 	defer os.RemoveAll(temp)
 	if b.gander == "" {
-		b.gander = filepath.Join(temp, "gander")
+		b.gander = filepath.Join(temp, "built")
 		build := exec.Command("go", "build", "-o", b.gander, ".")
 		build.Dir = testenv.Root()
 		output(build)
 	}
+	// The linker leaves its output cached in huge pages, which adds some 30 MB
+	// to the resident memory of a program that has not been copied since.
+	installed := filepath.Join(temp, "gander")
+	output(exec.Command("cp", "--", b.gander, installed))
 	if b.fixtures == "" {
 		b.fixtures = filepath.Join(temp, "fixtures")
 	}
 	cmd := exec.Command(must(os.Executable()), os.Args[1:]...)
-	cmd.Args = append(cmd.Args, "-gander", must(filepath.Abs(b.gander)), "-fixtures", must(filepath.Abs(b.fixtures)))
+	cmd.Args = append(cmd.Args, "-gander", installed, "-fixtures", must(filepath.Abs(b.fixtures)))
 	cmd.Env = append(os.Environ(), tempEnv+"="+temp, "TMPDIR="+temp)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = os.Stdout, os.Stderr, withoutNetwork()
 	// Ctrl+C ends the child, and leaves this process to remove the folder.

@@ -53,7 +53,7 @@ func peerWorkloads() []workload {
 			{"Code fence: screen updates", smooth},
 		}},
 		{keysInStream, true, []row{{"Key until echo during the Markdown stream, p99", ofCrush(0.1)}}},
-		{keysWhenIdle, false, []row{{"Key until echo when idle, p99", ofCrush(0.6)}}},
+		{keysWhenIdle, true, []row{{"Key until echo when idle, p99", ofCrush(0.6)}}},
 		{func(s *stage) []figure { return []figure{s.startUp()} }, false, []row{{"Start until a key echoes", ofCrush(0.5)}}},
 		{oneShot, false, []row{
 			{"One-shot text question, whole process, on the terminal", ofCrush(0.5)},
@@ -81,7 +81,7 @@ func (b *bench) peers() {
 		b.compare(programs, warm, func(r row, medians []figure) []string { return r.target.judge(programs, medians) })
 	}
 	fmt.Printf(`
-Medians of %d interleaved runs, and of %d for the uploads, streams and idling. Each program has answered one question before it is measured. gander uses the %s format as a local model, so its uploads include image descriptions and preloads; aichat and crush use the openai format, and ollama run uses Ollama's and renders no Markdown. Uploads are the bodies of chat requests. crush reopens a conversation through its list. A stream is cut short after %v.
+Medians of %d interleaved runs, and of %d for uploads, streams, keys and idling. Each program has answered one question before it is measured. gander uses the %s format as a local model, so its uploads include image descriptions and preloads; aichat and crush use the openai format, and ollama run uses Ollama's and renders no Markdown. Uploads are the bodies of chat requests. crush reopens a conversation through its list. A stream is cut short after %v.
 
 `, b.runs, b.longRuns, b.wire, b.cap)
 }
@@ -263,7 +263,7 @@ func keysInStream(s *stage) []figure {
 
 func keysWhenIdle(s *stage) []figure {
 	t := s.chat()
-	keys := t.typeFor(3 * time.Second)
+	keys := t.typeFor(5 * time.Second)
 	t.settle()
 	return []figure{percentile(t.echoes(keys), 99)}
 }
