@@ -30,6 +30,7 @@ type Conversation struct {
 	told        map[string]bool // notices that need no repeating
 	allowed     map[string]bool // guards' questions answered with Always
 	ceilings    map[string]int  // by model: a size just under one it refused
+	unreadable  map[int]string  // stored files that the last turn could not load
 	undescribed []int
 }
 

@@ -96,6 +96,9 @@ func (c *Conversation) Plan(ctx context.Context, in Input) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.mu.Lock()
+	k.scene.Unreadable = c.unreadable // a turn tries them again
+	c.mu.Unlock()
 	return k.plan()
 }
 

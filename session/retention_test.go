@@ -156,6 +156,9 @@ func TestMissingOrDamagedFileBecomesAMarker(t *testing.T) {
 			r.sees("blue")
 			r.has(r.last().Text(), "[image: heron.png]")
 			r.told("heron.png is sent as a marker")
+			plan, err := r.conv.Plan(t.Context(), session.Input{})
+			r.must(err)
+			equal(t, "what the next prompt says of it", plan.Latest()[1].Reason, session.Unreadable)
 		})
 	}
 }

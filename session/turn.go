@@ -240,6 +240,9 @@ func (t *turn) finish(ctx context.Context, err error, stopped bool) (store.Messa
 		err = fmt.Errorf("the reply could not be saved: %w", saveErr)
 	}
 	c.live.Store(nil)
+	c.mu.Lock()
+	c.unreadable = t.scene.Unreadable
+	c.mu.Unlock()
 
 	own := map[int]bool{}
 	for ref := range References(slices.Concat(t.question.Parts, m.Parts)) {

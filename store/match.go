@@ -175,12 +175,16 @@ func (t term) at(w word, text string) (end int, ok bool) {
 	return end, true
 }
 
-// snippet returns one line of text around text[start:end].
-func snippet(text string, start, end int) string {
+// Snippet returns one line of text around a match at text[start:end].
+func Snippet(text string, start, end int) string {
 	const before, after = 24, 96 // characters
+	match := start
 	for i := 0; i < before && start > 0; i++ {
 		_, size := utf8.DecodeLastRuneInString(text[:start])
 		start -= size
+	}
+	if space := strings.IndexAny(text[start:match], " \n"); start > 0 && space >= 0 { // begin with a whole word
+		start += space
 	}
 	for i := 0; i < after && end < len(text); i++ {
 		_, size := utf8.DecodeRuneInString(text[end:])

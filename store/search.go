@@ -65,7 +65,7 @@ func (t *tx) hits(batch []candidate, p pattern) (hits []Hit) {
 			t.fail(err)
 			c := doc.columns()
 			if start, end, ok := p.match(c.text); ok {
-				hits = append(hits, Hit{t.session(r.session), t.messageOf(r), snippet(c.text, start, end), c.created})
+				hits = append(hits, Hit{t.session(r.session), t.messageOf(r), Snippet(c.text, start, end), c.created})
 			}
 		}
 	}

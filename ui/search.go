@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"gander/session"
@@ -97,9 +96,9 @@ func (m *model) find(arg string) error {
 					break
 				}
 				text := session.TextOf(message)
-				if start, _, ok := match(text); ok {
+				if start, end, ok := match(text); ok {
 					rows = append(rows, dialog.Row{
-						Title: snippet(text, start), Match: match, Note: draw.Join(cmp.Or(message.Model, "you"), draw.Ago(message.Created)),
+						Title: store.Snippet(text, start, end), Match: match, Note: draw.Join(cmp.Or(message.Model, "you"), draw.Ago(message.Created)),
 						Choose: func() { m.reveal(c, message.ID, query) },
 					})
 				}
@@ -115,13 +114,4 @@ func (m *model) find(arg string) error {
 	list.Search(arg)
 	m.dialogs.Push(list)
 	return nil
-}
-
-// snippet is text from a little before an offset.
-func snippet(text string, offset int) string {
-	const lead = 24
-	if offset <= lead {
-		return text
-	}
-	return "…" + strings.ToValidUTF8(text[offset-lead:min(len(text), offset+400)], "")
 }

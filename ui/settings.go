@@ -108,7 +108,11 @@ func (m *model) setPersona(arg string) error {
 			persona = m.opts.Defaults
 			persona.Model, persona.Persona = "", ""
 		}
-		model := c.conv.Settings().Model
+		before := c.conv.Settings()
+		model := before.Model
+		if before.Retention == store.Never { // a persona never starts storing what was not stored
+			persona.Retention = store.Never
+		}
 		m.configure(c, func(s *store.Settings) {
 			*s = persona
 			s.Model = model
