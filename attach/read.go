@@ -17,7 +17,7 @@ const (
 	MaxFileSize = 200_000_000       // bytes
 	MaxPixels   = picture.MaxPixels // width times height of an image
 	MaxPages    = 2000              // of a PDF
-	MaxUnzipped = 200_000_000       // bytes in a docx or xlsx file, apart from its pictures
+	MaxUnzipped = 100_000_000       // bytes in a docx or xlsx file, apart from its pictures
 )
 
 var errTooLarge = fmt.Errorf("larger than the limit of %d MB. Attach a smaller file, or a part of it", MaxFileSize/1_000_000)

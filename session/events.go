@@ -8,7 +8,7 @@ import (
 )
 
 // Watcher follows a turn. Either function may be nil. They are called one at
-// a time, and the turn waits for them.
+// a time, though not all from one goroutine, and the turn waits for them.
 type Watcher struct {
 	Event func(Event)
 	// Ask puts a question to the user. Without it, unapproved tools are denied

@@ -15,6 +15,8 @@ type reply struct {
 	// open is the text of the last part while more can be added to it.
 	open    *strings.Builder
 	version int
+	// speaking is closed when the first text arrives.
+	speaking chan struct{}
 }
 
 func (r *reply) snapshot() store.Message {
@@ -50,6 +52,9 @@ func (r *reply) extend(kind store.PartType, text, signature string) (newBlock bo
 	parts := r.message.Parts
 	if r.open == nil || parts[len(parts)-1].Type != kind {
 		newBlock = slices.ContainsFunc(parts, func(p store.Part) bool { return p.Type == kind })
+		if kind == store.PartText && !newBlock {
+			close(r.speaking)
+		}
 		parts, r.open = append(parts, store.Part{Type: kind}), new(strings.Builder)
 	}
 	r.open.WriteString(text)

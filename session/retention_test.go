@@ -87,7 +87,7 @@ func TestRetryNeedsDontStoreBytes(t *testing.T) {
 	r.sees("red")
 	equal(t, "attachments", len(r.conv.History().Attachments), 1)
 
-	for name, lose := range map[string]func(){"a message": func() { r.say("next") }, "a switch": r.conv.Leave, "a restart": r.restart} {
+	for name, lose := range map[string]func(){"a message": func() { r.say("next") }, "a switch": func() { r.conv.Leave() }, "a restart": r.restart} {
 		reply := r.say("what?", r.picture("x.png", red, session.Never))
 		lose()
 		sent := len(r.server.Requests())

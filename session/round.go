@@ -117,21 +117,12 @@ func (t *turn) stream(ctx context.Context, plan *Plan, req providers.Request) ([
 		t.begin(ctx)
 	}
 	var (
-		calls   []store.Part
-		size    int
-		result  providers.Result
-		sendErr error
+		calls []store.Part
+		size  int
 	)
-	events := make(chan providers.Event, 256)
-	go func() {
-		defer close(events)
-		result, sendErr = t.conv.engine.trace.stream(ctx, t.provider, req, traceLine{Turn: t.question.ID, Round: t.rounds},
-			func(e providers.Event) { events <- e })
-	}()
-	saveErr := t.awaitSaved()
-	for event := range events {
-		if saveErr != nil || size > maxReply {
-			continue
+	result, err := t.conv.engine.trace.stream(ctx, t.provider, req, traceLine{Turn: t.question.ID, Round: t.rounds}, func(event providers.Event) {
+		if t.awaitSaved() != nil || size > maxReply {
+			return
 		}
 		if call, ok := event.(providers.ToolCall); ok {
 			calls = append(calls, t.receiveCall(call))
@@ -142,8 +133,8 @@ func (t *turn) stream(ctx context.Context, plan *Plan, req providers.Request) ([
 		if size > maxReply {
 			t.cancel(fmt.Errorf("the reply passed %s, so it was cut off. Ask for less, or set an output limit", byteCount(maxReply)))
 		}
-	}
-	if err := cmp.Or(saveErr, t.explain(sendErr, plan), ctx.Err()); err != nil {
+	})
+	if err := cmp.Or(t.awaitSaved(), t.explain(err, plan), ctx.Err()); err != nil {
 		return nil, err
 	}
 	t.account(plan, result)

@@ -31,7 +31,6 @@ type turn struct {
 	// saveErr says why not.
 	saved      chan struct{}
 	saveErr    error
-	started    bool
 	cancel     context.CancelCauseFunc
 	background sync.WaitGroup
 }
@@ -97,7 +96,7 @@ func (c *Conversation) runTurn(ctx context.Context, w Watcher, begin func() (*tu
 		}
 		model := t.scene.Model
 		t.gate = gate{c: c, watcher: w, model: model}
-		t.reply = &reply{message: store.Message{
+		t.reply = &reply{speaking: make(chan struct{}), message: store.Message{
 			ID: store.NewID(), Parent: t.question.ID, Turn: t.question.ID, Role: store.Assistant,
 			Status: store.Streaming, Created: time.Now(), Model: model.ID(), Local: model.Local,
 		}}
@@ -119,7 +118,7 @@ func (t *turn) run(parent context.Context) (store.Message, error) {
 	}
 	cancel(nil)
 	t.background.Wait()
-	if !t.started {
+	if t.saved == nil || t.saveErr != nil {
 		return store.Message{}, err
 	}
 	return t.finish(context.WithoutCancel(ctx), err, parent.Err() != nil)
@@ -142,6 +141,7 @@ func (t *turn) begin(ctx context.Context) {
 			return
 		}
 		t.conv.live.Store(t.reply)
+		t.watcher.emit(Started{})
 		close(t.saved)
 		t.background.Go(func() { t.fillCaches(context.WithoutCancel(ctx), added, rendered) })
 		t.keepSaving(ctx)
@@ -151,14 +151,6 @@ func (t *turn) begin(ctx context.Context) {
 // awaitSaved holds back the reply until the question is safe.
 func (t *turn) awaitSaved() error {
 	<-t.saved
-	return t.announce()
-}
-
-func (t *turn) announce() error {
-	if !t.started && t.saveErr == nil {
-		t.started = true
-		t.watcher.emit(Started{})
-	}
 	return t.saveErr
 }
 
@@ -185,10 +177,12 @@ const titleLength = 60
 func (t *turn) keepSaving(ctx context.Context) {
 	ticker := time.NewTicker(checkpointEvery)
 	defer ticker.Stop()
-	for saved := 0; ; {
+	for saved, speaking := 0, t.reply.speaking; ; {
 		select {
 		case <-ctx.Done():
 			return
+		case <-speaking: // or a crash now would turn a reply that was seen into a failed turn
+			speaking = nil
 		case <-ticker.C:
 		}
 		m, version := t.reply.versioned()

@@ -59,13 +59,17 @@ func (s *Store) Search(ctx context.Context, query string, limit int) iter.Seq2[H
 }
 
 func (t *tx) hits(batch []candidate, p pattern) (hits []Hit) {
+	var session Session // neighbours are mostly of one conversation
 	for _, candidate := range batch {
 		for r := range t.records("WHERE seq = ?", candidate.seq) {
 			doc, err := t.store.codec.decodeAny(r)
 			t.fail(err)
 			c := doc.columns()
 			if start, end, ok := p.match(c.text); ok {
-				hits = append(hits, Hit{t.session(r.session), t.messageOf(r), Snippet(c.text, start, end), c.created})
+				if session.ID != r.session {
+					session = t.session(r.session)
+				}
+				hits = append(hits, Hit{session, t.messageOf(r), Snippet(c.text, start, end), c.created})
 			}
 		}
 	}

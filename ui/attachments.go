@@ -165,8 +165,8 @@ func (c *chat) foldedText(text string) *composer.Item {
 }
 
 func (m *model) foldText(text string) {
-	if len(text) > attach.MaxFileSize {
-		m.fail(fmt.Errorf("the paste is over %s, the most that gander attaches. Paste a part of it", draw.Bytes(attach.MaxFileSize)))
+	if len(text) > maxPaste {
+		m.fail(pasteTooLong())
 		return
 	}
 	m.chat.composer.Add(m.chat.foldedText(text))

@@ -41,7 +41,7 @@ func (m *model) editOutside(text string, then func(string)) {
 		return folder, err
 	}, func(folder string) {
 		editor := editorCommand(folder + messageFile)
-		editor.Stdout = os.Stdout
+		editor.Stdin, editor.Stdout = m.terminal.keyboard.File, os.Stdout
 		m.lent.Store(true)
 		m.emit(tea.ExecProcess(editor, func(err error) tea.Msg {
 			m.lent.Store(false)

@@ -34,6 +34,10 @@ func (m *model) warnMissing(names []string) {
 func (m *model) onPaste(msg tea.PasteMsg) {
 	m.release()
 	m.typing.pressed = true
+	if m.terminal.keyboard.cut.Swap(false) {
+		m.fail(pasteTooLong())
+		return
+	}
 	if m.toDialog(msg) {
 		return
 	}

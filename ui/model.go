@@ -44,6 +44,7 @@ type model struct {
 
 // terminal is what is known of the user's terminal.
 type terminal struct {
+	keyboard                         *keyboard
 	size                             image.Point
 	light, blurred, mouse, shiftKeys bool
 }
@@ -52,9 +53,14 @@ func newModel(ctx context.Context, o Options) (*model, error) {
 	if err := Check(o); err != nil {
 		return nil, err
 	}
+	keyboard, err := openKeyboard()
+	if err != nil {
+		return nil, err
+	}
 	protocol, _ := graphics.ParseProtocol(o.Preferences.Graphics)
 	m := &model{opts: o, screen: graphics.New(os.Stdout, protocol), tasks: newTasks(ctx), away: map[string]*chat{}}
 	m.keys, _ = newKeymap(o.Keys)
+	m.terminal.keyboard = keyboard
 	m.terminal.mouse = o.Preferences.Mouse == nil || *o.Preferences.Mouse
 	// A first guess, for terminals that do not answer the question in Init.
 	m.terminal.light = strings.HasSuffix(os.Getenv("COLORFGBG"), ";15") || strings.HasSuffix(os.Getenv("COLORFGBG"), ";7")

@@ -75,9 +75,9 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	program := tea.NewProgram(m, append(m.screen.Options(), tea.WithFPS(120), tea.WithoutSignalHandler())...)
+	program := tea.NewProgram(m, append(m.screen.Options(), tea.WithInput(m.terminal.keyboard), tea.WithFPS(120), tea.WithoutSignalHandler())...)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer signal.Stop(signals)
 	ended := make(chan struct{})
 	go m.relay(program, signals, ended)

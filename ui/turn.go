@@ -19,8 +19,9 @@ import (
 )
 
 const (
-	// redrawEvery paces a streaming reply. Keys are drawn at once.
-	redrawEvery = 44 * time.Millisecond
+	// redrawEvery paces a streaming reply; keys are drawn at once. It is under
+	// the providers' batching period, so that a batch needs no second wake-up.
+	redrawEvery = 34 * time.Millisecond
 	spinEvery   = 120 * time.Millisecond
 	// describeAfter leaves a quick next message time to come first.
 	describeAfter = time.Second
@@ -132,7 +133,7 @@ func (m *model) watch(c *chat, j *job) session.Watcher {
 			if !streaming {
 				activity("")
 			} else if !due.Swap(true) {
-				wait := max(0, redrawEvery-time.Since(drawn))
+				wait := max(time.Millisecond/2, redrawEvery-time.Since(drawn)) // time for the rest of a batch
 				drawn = time.Now().Add(wait)
 				m.tasks.after(wait, func() { due.Store(false) })
 			}

@@ -153,7 +153,9 @@ func (m *model) onBurstKey(key tea.KeyPressMsg) {
 
 func (m *model) extendBurst(text string) {
 	t := &m.typing
-	t.pending.WriteString(text)
+	if t.pending.Len() <= maxPaste {
+		t.pending.WriteString(text)
+	}
 	m.frame.fresh = true
 	if t.waiting {
 		return
@@ -197,6 +199,12 @@ func (m *model) flushBurst() {
 		raw = strings.TrimPrefix(raw, "\n")
 	}
 	m.focus = inComposer
+	if len(raw) > maxPaste {
+		c.composer.Erase(drop.Normalize(t.shown))
+		t.shown = ""
+		m.fail(pasteTooLong())
+		return
+	}
 	if whole := drop.Normalize(t.shown + raw); long(whole) || !composer.Fits(c.composer.Text()+raw) {
 		c.composer.Erase(drop.Normalize(t.shown))
 		t.shown = ""

@@ -163,7 +163,7 @@ matter.`,
 		Example: "  gander sessions search heron nest",
 		Args:    takes(1, many), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withHistory(func(ctx context.Context, e *session.Engine, words []string) error {
-			results, err := search(ctx, e.Store(), strings.Join(words, " "), int(limit))
+			results, err := a.search(ctx, e.Store(), strings.Join(words, " "), int(limit))
 			if err != nil {
 				return err
 			}
@@ -175,11 +175,11 @@ matter.`,
 		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
-	cmd.Flags().UintVarP(&limit, "limit", "n", 0, "stop after `N` conversations")
+	cmd.Flags().UintVarP(&limit, "limit", "n", 100, "stop after `N` conversations, the latest first; 0 for all")
 	return cmd
 }
 
-func search(ctx context.Context, db *store.Store, query string, limit int) ([]*found, error) {
+func (a *app) search(ctx context.Context, db *store.Store, query string, limit int) ([]*found, error) {
 	results, byID := []*found{}, map[string]*found{}
 	for hit, err := range db.Search(ctx, query, 0) {
 		if err != nil {
@@ -188,6 +188,7 @@ func search(ctx context.Context, db *store.Store, query string, limit int) ([]*f
 		s := hit.Session
 		if byID[s.ID] == nil {
 			if limit > 0 && len(results) == limit {
+				a.notice("more conversations match than these %d. Add words, or --limit 0 for all", limit)
 				break
 			}
 			byID[s.ID] = &found{ID: s.ID, Title: s.Title, Updated: s.Updated}

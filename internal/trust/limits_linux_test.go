@@ -102,7 +102,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	attached(h.sparse("large.bin", attach.MaxFileSize+1), "limit of 200 MB")
 	attached(h.sparse("vast.bin", 50<<30), "limit of 200 MB")
 	attached("/dev/zero", "not a file")
-	attached(h.input("bomb.docx", makeDocx(io.LimitReader(endless('a'), attach.MaxUnzipped))), "200 MB")
+	attached(h.input("bomb.docx", makeDocx(io.LimitReader(endless('a'), attach.MaxUnzipped))), "100 MB")
 	bomb := h.input("bomb.zip", makeZip(entries{"conversation.json": io.LimitReader(endless(' '), 100_000_000)}))
 	refused("bomb.zip", "unpacks to far more", nil, "sessions", "import", bomb)
 	values := h.input("values.zip", makeZip(entries{"conversation.json": strings.NewReader(`{"format":1,"messages":[` + strings.Repeat("{},", 5_000_000) + `{}]}`)}))
@@ -115,13 +115,15 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 
 func TestAHugePasteLeavesTheScreenWorking(t *testing.T) {
 	t.Parallel()
-	size, want := 5_000_000, "pasted text"
+	tooLong := 10_000_001
 	if *largest {
-		size, want = attach.MaxFileSize+1, "the paste is over"
+		tooLong = 500_000_000
 	}
 	s := capped(t).screen()
-	s.Paste(strings.Repeat("a", size))
-	s.WaitFor(want)
+	s.Paste(strings.Repeat("a", tooLong))
+	s.WaitFor("the paste is over 10 MB")
+	s.Paste(strings.Repeat("a", 1_000_000))
+	s.WaitFor("pasted text")
 	s.Type("still typing")
 	s.WaitFor("still typing")
 }

@@ -42,6 +42,7 @@ type Picture struct {
 
 // header is what a file says before any pixel is decoded.
 type header struct {
+	deep        bool // 16-bit colour, which takes twice the memory
 	size        image.Point
 	orientation orientation
 	icc         []byte
@@ -69,7 +70,7 @@ func (h *header) readXMP(data []byte) {
 // useCodec fills in the size and decoder from a pair in the standard library's style.
 func (h *header) useCodec(data []byte, config func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error)) error {
 	c, err := config(bytes.NewReader(data))
-	h.size = image.Pt(c.Width, c.Height)
+	h.size, h.deep = image.Pt(c.Width, c.Height), c.ColorModel == color.RGBA64Model || c.ColorModel == color.NRGBA64Model
 	h.decode = func(ctx context.Context) (image.Image, error) {
 		return decode(cancellable{ctx, bytes.NewReader(data)})
 	}
@@ -130,6 +131,8 @@ func Decode(ctx context.Context, data []byte) (*Picture, error) {
 	switch {
 	case pixels > MaxPixels:
 		return nil, fmt.Errorf("%d×%d is past the limit of %d megapixels. Shrink or crop it first", h.size.X, h.size.Y, MaxPixels/1_000_000)
+	case h.deep && pixels > MaxPixels/2:
+		return nil, fmt.Errorf("%d×%d is past the limit of %d megapixels for 16-bit colour. Save it with 8 bits, or shrink it", h.size.X, h.size.Y, MaxPixels/2_000_000)
 	case err != nil:
 		return nil, explain(mediaType, err)
 	case h.size.X <= 0 || h.size.Y <= 0:

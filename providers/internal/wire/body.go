@@ -15,13 +15,13 @@ const (
 
 	// Waking for each chunk of a fast stream costs more than parsing it, so
 	// chunks are left to gather in the socket for a frame's time.
-	batchEvery = 16 * time.Millisecond
+	batchEvery = 38 * time.Millisecond
 	// batchAfter spares a short reply any delay at all.
 	batchAfter = 40 * time.Millisecond
 	// A read that waited for less than drainedWait found a backlog, and one
 	// that waited for more than sparseWait is on a slow stream.
 	drainedWait = 100 * time.Microsecond
-	sparseWait  = batchEvery / 2
+	sparseWait  = 8 * time.Millisecond
 )
 
 var errTooLong = errors.New("the reply has no end")
