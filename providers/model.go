@@ -10,6 +10,9 @@ type Model struct {
 	Input    []Modality
 	Tools    bool
 	Thinking bool
+	// ToolsAssumed reports that Tools is a guess: neither the server, the
+	// model's name nor the config says.
+	ToolsAssumed bool
 	// ToolImages reports that images may go inside tool results.
 	ToolImages bool
 	// URLs reports that the service can fetch an image from an https URL.

@@ -3,6 +3,7 @@ package providers_test
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -128,6 +129,21 @@ func TestOllamaIsNotSentImagesThatItWouldDrop(t *testing.T) {
 	c.Models["test/"] = registry.Override{Input: []providers.Modality{providers.Image}}
 	failsWith(t, resolve(t, c, "test/text").stream(t.Context(), prompt(red)).err, providers.ErrRefused, "image")
 	equal(t, "requests", len(s.Requests()), 0)
+}
+
+func TestOllamaDefaultIsStable(t *testing.T) {
+	s := testserver.New(t)
+	const early, late = "2026-01-01T00:00:00.1Z", "2026-01-01T00:00:00.2Z"
+	for _, tt := range [][]any{{"vision", early, "omni", early}, {"omni", early, "vision", early}, {"vision", early, "omni", late}} {
+		address := front(t, s, func(w http.ResponseWriter, r *http.Request) bool {
+			if r.URL.Path == "/api/tags" {
+				fmt.Fprintf(w, `{"models":[{"name":%q,"modified_at":%q},{"name":%q,"modified_at":%q}]}`, tt...)
+			}
+			return r.URL.Path == "/api/tags"
+		})
+		got, err := open(t, registry.Config{Getenv: env("OLLAMA_HOST", address)}).Default(t.Context())
+		equal(t, "default", fmt.Sprint(got, " ", err), "ollama/omni <nil>")
+	}
 }
 
 func TestOllamaPull(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"gander/providers"
 )
@@ -19,8 +20,8 @@ func (s *Server) routeOllama(mux *http.ServeMux) {
 	mux.HandleFunc("POST /api/pull", s.ollamaPull)
 	mux.HandleFunc("GET /api/tags", func(w http.ResponseWriter, _ *http.Request) {
 		list := arr{}
-		for _, m := range s.Models() {
-			list = append(list, obj{"name": tagged(m.Name), "model": tagged(m.Name)})
+		for i, m := range s.Models() { // the newest comes first
+			list = append(list, obj{"name": tagged(m.Name), "model": tagged(m.Name), "modified_at": time.Unix(int64(1e9-i), 0)})
 		}
 		writeJSON(w, http.StatusOK, obj{"models": list})
 	})

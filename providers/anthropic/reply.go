@@ -50,7 +50,7 @@ type reply struct {
 }
 
 func (r *reply) read(body io.Reader) (providers.Result, error) {
-	if err := wire.Events(body, r.add); err != nil {
+	if _, err := wire.Events(body, r.add); err != nil {
 		return providers.Result{}, err
 	}
 	u := r.usage

@@ -34,7 +34,7 @@ func encode(req providers.Request, p claude.Prompt) (*bedrockruntime.ConverseStr
 	e := encoder{model: req.Model, version: claude.Version(req.Model.Name)}
 	for i, m := range p.Messages {
 		if len(req.Tools) == 0 {
-			m.Parts = withoutTools(m.Parts)
+			m.Parts = wire.WithoutTools(m.Parts)
 		}
 		blocks, err := e.blocks(m.Parts)
 		if err != nil {
@@ -76,26 +76,6 @@ func configure(in *bedrockruntime.ConverseStreamInput, req providers.Request, p 
 			Type: types.OutputFormatTypeJsonSchema, Structure: &types.OutputFormatStructureMemberJsonSchema{Value: schema},
 		}}
 	}
-}
-
-// withoutTools retells calls and results as text, as Bedrock refuses them in a
-// request that offers no tools.
-func withoutTools(parts []providers.Part) []providers.Part {
-	var out []providers.Part
-	for _, part := range parts {
-		switch p := part.(type) {
-		case providers.ToolCall:
-			out = append(out, providers.Text(fmt.Sprintf("[called %s with %s]", p.Name, p.Arguments)))
-		case providers.ToolResult:
-			out = append(out, providers.Text(fmt.Sprintf("[%s returned] %s", p.Name, wire.ResultText(p))))
-			for _, image := range wire.Only[providers.Media](p.Parts) {
-				out = append(out, image)
-			}
-		default:
-			out = append(out, p)
-		}
-	}
-	return out
 }
 
 type encoder struct {

@@ -31,7 +31,7 @@ type reply struct {
 }
 
 func (r *reply) read(body io.Reader) (providers.Result, error) {
-	if err := wire.Events(body, r.add); err != nil {
+	if _, err := wire.Events(body, r.add); err != nil {
 		return providers.Result{}, err
 	}
 	return wire.Finish(r.stop, r.called, r.usage)

@@ -7,6 +7,7 @@
 package ollama
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -102,7 +103,8 @@ func (p *Provider) known(ctx context.Context, name string) (facts, error) {
 	return p.show(ctx, name)
 }
 
-// Models implements [providers.Provider]. The newest comes first.
+// Models implements [providers.Provider]. The newest comes first, and names
+// settle ties.
 func (p *Provider) Models(ctx context.Context) ([]providers.Model, error) {
 	quick, cancel := context.WithTimeout(ctx, wire.LookupTimeout)
 	defer cancel()
@@ -110,6 +112,10 @@ func (p *Provider) Models(ctx context.Context) ([]providers.Model, error) {
 	if err != nil {
 		return nil, p.explain(ctx, "", err)
 	}
+	// Ollama sorts by whole seconds, and leaves ties in a new order each time.
+	slices.SortFunc(list.Models, func(a, b api.ListModelResponse) int {
+		return cmp.Or(b.ModifiedAt.Compare(a.ModifiedAt), cmp.Compare(a.Name, b.Name))
+	})
 	all := make([]facts, len(list.Models))
 	var group errgroup.Group
 	group.SetLimit(4)

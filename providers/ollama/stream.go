@@ -22,6 +22,8 @@ func (p *Provider) Stream(ctx context.Context, req providers.Request, emit func(
 	if err != nil {
 		return providers.Result{}, err
 	}
+	tags := wire.ThinkTags{To: emit}
+	defer tags.Flush()
 	var overflow error
 	for need, tried := needed(req), 0; ; {
 		numCtx, have, err := p.size(ctx, req, f, need)
@@ -35,7 +37,7 @@ func (p *Provider) Stream(ctx context.Context, req providers.Request, emit func(
 		if err != nil {
 			return providers.Result{}, p.explain(ctx, "", err)
 		}
-		r := reply{emit: emit}
+		r := reply{emit: tags.Emit}
 		result, err := r.finish(p.api.Chat(ctx, body, r.add))
 		if err = p.explain(ctx, req.Model.Name, err); r.began || !errors.Is(err, providers.ErrOverflow) {
 			return result, err

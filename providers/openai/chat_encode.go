@@ -11,10 +11,10 @@ import (
 	"gander/providers/internal/wire"
 )
 
-func encodeChat(req providers.Request, software providers.Software) ([]byte, error) {
-	r := sdk.ChatCompletionNewParams{
-		Model: req.Model.Name, Temperature: temperature(req),
-		StreamOptions: sdk.ChatCompletionStreamOptionsParam{IncludeUsage: sdk.Bool(true)},
+func encodeChat(req providers.Request, software providers.Software, askUsage bool) ([]byte, error) {
+	r := sdk.ChatCompletionNewParams{Model: req.Model.Name, Temperature: temperature(req)}
+	if askUsage {
+		r.StreamOptions.IncludeUsage = sdk.Bool(true)
 	}
 	extra := map[string]any{"stream": true}
 	if level := effort(req); software == providers.OpenRouter && level != "" {

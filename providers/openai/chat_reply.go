@@ -17,8 +17,8 @@ import (
 type chatChunk struct {
 	Error   json.RawMessage
 	Choices []struct {
-		Delta        chatDelta
-		FinishReason string `json:"finish_reason"`
+		Delta, Message *chatDelta
+		FinishReason   string `json:"finish_reason"`
 	}
 	Usage *struct {
 		Prompt     int `json:"prompt_tokens"`
@@ -31,8 +31,9 @@ type chatChunk struct {
 }
 
 type chatDelta struct {
-	Content, Refusal, Reasoning string
-	ReasoningContent            string `json:"reasoning_content"`
+	Content            content
+	Refusal, Reasoning string
+	ReasoningContent   string `json:"reasoning_content"`
 	reasoning
 	ToolCalls []callDelta `json:"tool_calls"`
 	Images    []struct {
@@ -43,7 +44,39 @@ type chatDelta struct {
 type callDelta struct {
 	Index    int
 	ID       string
-	Function struct{ Name, Arguments string }
+	Function struct {
+		Name      string
+		Arguments arguments
+	}
+}
+
+// content is text, which some servers send as a list of parts.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	var parts []struct{ Type, Text string }
+	err := json.Unmarshal(data, &parts)
+	var text strings.Builder
+	for _, part := range parts {
+		if part.Type == "text" || part.Type == "" {
+			text.WriteString(part.Text)
+		}
+	}
+	*c = content(text.String())
+	return err
+}
+
+// arguments is JSON in a string, which some servers send bare.
+type arguments string
+
+func (a *arguments) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(a)) != nil {
+		*a = arguments(data)
+	}
+	return nil
 }
 
 // reasoning is what a gateway wants back with a message's tool calls. As JSON,
@@ -93,16 +126,21 @@ type chatReply struct {
 	client *wire.Client
 	emit   func(providers.Event)
 
-	calls     []*pendingCall
-	reasoning reasoning
-	refused   bool
-	stop      providers.Stop
-	usage     providers.Usage
+	calls          []*pendingCall
+	reasoning      reasoning
+	began, refused bool
+	streams        bool // text or calls have come as deltas
+	stop           providers.Stop
+	usage          providers.Usage
 }
 
 func (r *chatReply) read(body io.Reader) (providers.Result, error) {
-	if err := wire.Events(body, r.add); err != nil {
+	marked, err := wire.Events(body, r.add)
+	if err != nil {
 		return providers.Result{}, err
+	}
+	if marked && r.began { // some servers never give a reason
+		r.stop = cmp.Or(r.stop, providers.StopDone)
 	}
 	if r.stop == providers.StopDone { // calls that were cut short must not run
 		r.emitCalls()
@@ -123,8 +161,19 @@ func (r *chatReply) add(chunk *chatChunk, raw []byte) error {
 	if len(chunk.Choices) == 0 {
 		return nil
 	}
-	r.addDelta(&chunk.Choices[0].Delta)
-	switch chunk.Choices[0].FinishReason {
+	choice := chunk.Choices[0]
+	delta := choice.Delta
+	r.streams = r.streams || delta != nil && (delta.Content != "" || len(delta.ToolCalls) > 0)
+	if choice.Message != nil && !r.streams { // in a stream, it would repeat the deltas
+		delta = choice.Message
+		for i := range delta.ToolCalls {
+			delta.ToolCalls[i].Index = i
+		}
+	}
+	if delta != nil {
+		r.addDelta(delta)
+	}
+	switch choice.FinishReason {
 	case "":
 	case "length":
 		r.stop = providers.StopLength
@@ -139,10 +188,11 @@ func (r *chatReply) add(chunk *chatChunk, raw []byte) error {
 }
 
 func (r *chatReply) addDelta(d *chatDelta) {
+	r.began = true
 	if text := cmp.Or(d.ReasoningContent, d.Reasoning); text != "" {
 		r.emit(providers.Thinking{Text: text})
 	}
-	if text := d.Content + d.Refusal; text != "" {
+	if text := string(d.Content) + d.Refusal; text != "" {
 		r.refused = r.refused || d.Refusal != ""
 		r.emit(providers.Text(text))
 	}
@@ -151,7 +201,7 @@ func (r *chatReply) addDelta(d *chatDelta) {
 	for _, delta := range d.ToolCalls {
 		call := r.callFor(delta)
 		call.name = cmp.Or(call.name, delta.Function.Name)
-		call.arguments.WriteString(delta.Function.Arguments)
+		call.arguments.WriteString(string(delta.Function.Arguments))
 	}
 	for _, image := range d.Images {
 		// A link that a model wrote is shown, and never fetched.

@@ -5,8 +5,10 @@ package openai
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
+	"sync"
 
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -34,11 +36,15 @@ func post(ctx context.Context, c *wire.Client, path string, body []byte, read fu
 }
 
 // Chat is a server that speaks chat completions.
-type Chat struct{ probe.Prober }
+type Chat struct {
+	probe.Prober
+	// strict holds the names of models for which stream_options is refused.
+	strict sync.Map
+}
 
 // NewChat returns the chat-completions provider for a server.
 func NewChat(s providers.Service) *Chat {
-	return &Chat{probe.Prober{
+	return &Chat{Prober: probe.Prober{
 		Client: wire.NewClient(s, wire.Bearer), Path: "models", Vendor: s.URL.Host == vendorHost,
 		Carries: []providers.Modality{providers.Image, providers.PDF, providers.Audio, providers.File},
 	}}
@@ -50,9 +56,24 @@ func (p *Chat) Stream(ctx context.Context, req providers.Request, emit func(prov
 	if err := wire.Check(req, p.Carries...); err != nil {
 		return providers.Result{}, err
 	}
-	body, err := encodeChat(req, p.Client.Software)
+	_, strict := p.strict.Load(req.Model.Name)
+	tags := wire.ThinkTags{To: emit}
+	defer tags.Flush()
+	reply := &chatReply{client: p.Client, emit: tags.Emit}
+	result, err := p.ask(ctx, req, !strict, reply)
+	if strict || reply.began || !errors.Is(err, wire.ErrStreamOptions) {
+		return result, err
+	}
+	if result, err = p.ask(ctx, req, false, reply); reply.began {
+		p.strict.Store(req.Model.Name, true)
+	}
+	return result, err
+}
+
+func (p *Chat) ask(ctx context.Context, req providers.Request, askUsage bool, reply *chatReply) (providers.Result, error) {
+	body, err := encodeChat(req, p.Client.Software, askUsage)
 	if err != nil {
 		return providers.Result{}, p.Client.Explain(ctx, err)
 	}
-	return post(ctx, p.Client, "chat/completions", body, (&chatReply{client: p.Client, emit: emit}).read)
+	return post(ctx, p.Client, "chat/completions", body, reply.read)
 }

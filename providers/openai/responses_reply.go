@@ -49,7 +49,7 @@ type responsesReply struct {
 }
 
 func (r *responsesReply) read(body io.Reader) (providers.Result, error) {
-	if err := wire.Events(body, r.add); err != nil {
+	if _, err := wire.Events(body, r.add); err != nil {
 		return providers.Result{}, err
 	}
 	return wire.Finish(r.stop, r.called, r.usage)

@@ -18,6 +18,9 @@ type Config struct {
 	Models map[string]Override
 	// Getenv reads the environment. Nil means os.Getenv.
 	Getenv func(string) string
+	// HasOllama, if set, reports that Ollama is installed. [Registry.Default]
+	// then fails while it is stopped, and does not turn to the cloud.
+	HasOllama func() bool
 }
 
 // Endpoint is one provider. Under the name of a built-in provider or a preset,
@@ -107,6 +110,7 @@ func (o Override) apply(m *providers.Model) {
 		}
 	}
 	set(&m.Tools, o.Tools)
+	m.ToolsAssumed = m.ToolsAssumed && o.Tools == nil
 	set(&m.Thinking, o.Thinking)
 	set(&m.ToolImages, o.ToolImages)
 	for field, value := range o.counts(m) {

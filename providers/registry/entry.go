@@ -24,6 +24,8 @@ type entry struct {
 	// keep the others from working.
 	problem  error
 	provider func() providers.Provider
+	// toolless holds the names of models that turned out to take no tools.
+	toolless sync.Map
 }
 
 func newEntry(name string, endpoint Endpoint, all []kind, getenv func(string) string) (*entry, error) {
@@ -47,7 +49,7 @@ func newEntry(name string, endpoint Endpoint, all []kind, getenv func(string) st
 	}
 	e := &entry{kind: all[i], endpoint: endpoint, getenv: getenv}
 	e.service = providers.Service{Name: name, Software: e.kind.software, Timeout: time.Duration(endpoint.Timeout * float64(time.Second))}
-	e.provider = sync.OnceValue(func() providers.Provider { return withRetries(e.kind.open(e), e.key) })
+	e.provider = sync.OnceValue(func() providers.Provider { return withRetries(e.kind.open(e), e) })
 
 	// The usual variables belong to the built-in provider of that name, so a
 	// key never reaches a provider that merely shares its wire format.

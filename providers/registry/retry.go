@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"gander/providers"
+	"gander/providers/internal/wire"
 )
 
 const (
@@ -16,10 +18,11 @@ const (
 	maxWait = 2 * time.Minute
 )
 
-// retrying asks a busy provider again, but never once its reply has begun.
+// retrying asks again when a provider is busy or has no use for tools, but
+// never once its reply has begun.
 type retrying struct {
 	providers.Provider
-	key *key
+	entry *entry
 }
 
 // manager is a provider that keeps its own models.
@@ -28,28 +31,41 @@ type manager interface {
 	providers.Puller
 }
 
-func withRetries(p providers.Provider, k *key) providers.Provider {
+func withRetries(p providers.Provider, e *entry) providers.Provider {
 	if m, ok := p.(manager); ok {
 		return struct {
 			retrying
 			manager
-		}{retrying{p, k}, m}
+		}{retrying{p, e}, m}
 	}
-	return retrying{p, k}
+	return retrying{p, e}
 }
 
 func (r retrying) Stream(ctx context.Context, req providers.Request, emit func(providers.Event)) (providers.Result, error) {
+	_, toolless := r.entry.toolless.Load(req.Model.Name)
 	for attempt := 1; ; attempt++ {
+		if toolless {
+			req = withoutTools(req)
+		}
 		began := false
 		result, err := r.Provider.Stream(ctx, req, func(e providers.Event) {
 			began = true
 			emit(e)
 		})
+		if toolless && (began || err == nil) { // only an answer shows that tools were the cause
+			r.entry.toolless.Store(req.Model.Name, true)
+		}
 		failure, ok := errors.AsType[*providers.Error](err)
 		if !ok || began {
 			return result, err
 		}
-		if errors.Is(err, providers.ErrAuth) && attempt == 1 && r.key.expire() {
+		if errors.Is(err, wire.ErrTools) && len(req.Tools) > 0 {
+			if toolless = req.Model.ToolsAssumed; toolless {
+				continue
+			}
+			failure.Hint = fmt.Sprintf("Turn tools on at the server, or set `tools = false` under [models.%q] in the config", req.Model.ID())
+		}
+		if errors.Is(err, providers.ErrAuth) && attempt == 1 && r.entry.key.expire() {
 			continue
 		}
 		if !errors.Is(err, providers.ErrBusy) || attempt > maxRetries {
@@ -67,4 +83,15 @@ func (r retrying) Stream(ctx context.Context, req providers.Request, emit func(p
 		case <-time.After(wait):
 		}
 	}
+}
+
+func withoutTools(req providers.Request) providers.Request {
+	req.Tools, req.Messages = nil, slices.Clone(req.Messages)
+	for i, m := range req.Messages {
+		req.Messages[i].Parts = wire.WithoutTools(m.Parts)
+		if m.Role == providers.RoleTool {
+			req.Messages[i].Role = providers.RoleUser
+		}
+	}
+	return req
 }

@@ -131,7 +131,7 @@ func SelfHosted() providers.Limits {
 func Unknown(s providers.Service, name string) providers.Model {
 	return providers.Model{
 		Provider: s.Name, Name: name, Input: []providers.Modality{providers.Image},
-		Tools: true, Context: unknownContext, Limits: cautiousLimits(),
+		Tools: true, ToolsAssumed: true, Context: unknownContext, Limits: cautiousLimits(),
 	}
 }
 
@@ -142,7 +142,7 @@ func Lookup(s providers.Service, name string) (providers.Model, bool) {
 		if !f.matches(bare) {
 			continue
 		}
-		m.Input, m.Tools, m.Thinking = f.input, !f.noTools, f.thinking
+		m.Input, m.Tools, m.ToolsAssumed, m.Thinking = f.input, !f.noTools, false, f.thinking
 		m.Context, m.MaxOutput, m.Limits, m.Tokens.Formula = f.context, f.output, f.limits, f.formula
 		if !s.Loopback() { // the price list takes milliseconds to load
 			m.Price = price(bare)

@@ -32,7 +32,7 @@ func Ollama(s providers.Service, name string, show *api.ShowResponse) OllamaMode
 	m.Local, m.Limits = s.Loopback() && !m.Cloud, SelfHosted()
 
 	if has := func(c model.Capability) bool { return slices.Contains(show.Capabilities, c) }; show.Capabilities != nil {
-		m.Input = nil
+		m.Input, m.ToolsAssumed = nil, false
 		if has(model.CapabilityVision) {
 			m.Input = append(m.Input, providers.Image)
 		}

@@ -75,6 +75,7 @@ func (e entry) apply(m *providers.Model) {
 	}
 	if e.Parameters != nil {
 		m.Tools, m.Thinking = slices.Contains(e.Parameters, "tools"), slices.Contains(e.Parameters, "reasoning")
+		m.ToolsAssumed = false
 	}
 	if c := e.Capabilities; c.ImageInput != nil {
 		m.Input, m.Thinking = kinds(c.ImageInput.Supported, c.PDFInput.Supported, false), c.Thinking.Supported

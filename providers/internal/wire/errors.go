@@ -26,6 +26,12 @@ var (
 	errJunk       error = &finer{&providers.ErrBroken}
 )
 
+// Refusals of a part of a request that it can do without.
+var (
+	ErrTools         error = &finer{&providers.ErrRefused}
+	ErrStreamOptions error = &finer{&providers.ErrRefused}
+)
+
 type finer struct{ cause *error }
 
 func (f *finer) Error() string { return f.Unwrap().Error() }
@@ -113,6 +119,9 @@ func (c *Client) Rejection(status int, header http.Header, text []byte) *provide
 	fail := func(cause error, what, hint string) *providers.Error {
 		return c.Fail(cause, what+": "+detail, hint)
 	}
+	refused := func(cause error) *providers.Error {
+		return fail(cause, c.Name+" refused the request", "Change the message or its settings, or choose another model")
+	}
 	code := cmp.Or(status, said.status)
 	switch {
 	case code == http.StatusUnauthorized, code == http.StatusForbidden, has("api_key_invalid", "authentication_error"):
@@ -130,6 +139,12 @@ func (c *Client) Rejection(status int, header http.Header, text []byte) *provide
 		err := fail(providers.ErrBusy, c.Name+" is busy", "Wait a little, then try again")
 		err.RetryAfter = cmp.Or(retryAfter(header), said.retry)
 		return err
+	case has("stream_options", "include_usage"):
+		return refused(ErrStreamOptions)
+	// Under any status: llama.cpp uses 500, and OpenRouter 404. A fault in one tool is another matter.
+	case has("tool", "function call") && !has("tools[", "invalid schema") && has("not support", "n't support", "unsupported", "requires --",
+		"no endpoints found", "not enabled", "not permitted", "not allowed", "unrecognized", "unknown field", "unknown parameter"):
+		return refused(ErrTools)
 	case code == http.StatusNotFound && has("model", "deployment"), has("model_not_found", "model identifier is invalid", "not a valid model"):
 		return fail(providers.ErrNoModel, c.Name+" has no such model", "Run `gander models` to see what it has")
 	case status == 0:
@@ -139,7 +154,7 @@ func (c *Client) Rejection(status int, header http.Header, text []byte) *provide
 	case status >= http.StatusInternalServerError:
 		return fail(providers.ErrRefused, fmt.Sprintf("%s failed with status %d", c.Name, status), "Try again, or look in the server's log")
 	}
-	return fail(providers.ErrRefused, c.Name+" refused the request", "Change the message or its settings, or choose another model")
+	return refused(providers.ErrRefused)
 }
 
 type complaint struct {

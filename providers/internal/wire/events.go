@@ -15,13 +15,15 @@ import (
 // ErrDone is what an event's handler returns after the final event.
 var ErrDone = errors.New("done")
 
+const lastEvent = "[DONE]"
+
 // Events decodes each server-sent event of r as a T and hands it to handle,
-// with its JSON. It stops at the end of r, at "[DONE]" or at an error, and
-// returns nil for [ErrDone]. Whether the reply was whole is for the caller to
-// say.
-func Events[T any](r io.Reader, handle func(event *T, raw []byte) error) error {
-	err := eachData(r, func(data []byte) error {
-		if string(data) == "[DONE]" {
+// with its JSON. A body that is one JSON object counts as one event. It stops
+// at the end of r or at an error, and reports whether the end was marked: by
+// "[DONE]", by [ErrDone] or by the close of that one object.
+func Events[T any](r io.Reader, handle func(event *T, raw []byte) error) (marked bool, err error) {
+	err = eachData(r, func(data []byte) error {
+		if string(data) == lastEvent {
 			return ErrDone
 		}
 		var event T
@@ -31,39 +33,67 @@ func Events[T any](r io.Reader, handle func(event *T, raw []byte) error) error {
 		return handle(&event, data)
 	})
 	if errors.Is(err, ErrDone) {
-		return nil
+		return true, nil
 	}
-	return err
+	return false, err
 }
 
 func eachData(r io.Reader, handle func([]byte) error) error {
 	source := bufio.NewReaderSize(r, readSize)
-	var line, data []byte
+	var line []byte
+	var f framer
 	for {
 		piece, err := source.ReadSlice('\n')
 		line = append(line, piece...)
 		switch {
-		case len(line)+len(data) > maxEvent:
+		case len(line)+len(f.data) > maxEvent:
 			return errTooLong
 		case errors.Is(err, bufio.ErrBufferFull):
 			continue
 		case err != nil && !errors.Is(err, io.EOF):
 			return err
 		}
-		if value, ok := bytes.CutPrefix(bytes.TrimPrefix(line, []byte("\uFEFF")), []byte("data:")); ok {
-			data = append(data, value...)
-		}
-		if event := bytes.TrimSpace(data); len(event) > 0 && (err != nil || len(bytes.TrimSpace(line)) == 0) {
-			if err := handle(event); err != nil {
+		if ended := f.add(line); len(f.data) > 0 && (ended || err != nil) {
+			if err := handle(f.data); err != nil {
 				return err
 			}
-			data = data[:0]
+			f.data = f.data[:0]
 		}
-		if err != nil {
+		switch {
+		case err == nil:
+			line = line[:0]
+		case f.plain:
+			return ErrDone
+		default:
 			return nil
 		}
-		line = line[:0]
 	}
+}
+
+// framer gathers lines into the data of one event.
+type framer struct {
+	data  []byte
+	began bool
+	plain bool // the body is JSON, not events
+}
+
+// add reports whether line ends an event. A first line that is whole in itself
+// does, since some servers leave out the blank line.
+func (f *framer) add(line []byte) bool {
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
+	if len(line) == 0 {
+		return !f.plain
+	}
+	if !f.began {
+		f.began, f.plain = true, line[0] == '{'
+	}
+	value, isData := bytes.CutPrefix(line, []byte("data:"))
+	if !isData && !f.plain {
+		return false
+	}
+	first := len(f.data) == 0
+	f.data = append(f.data, bytes.TrimSpace(value)...)
+	return first && !f.plain && (string(f.data) == lastEvent || json.Valid(f.data))
 }
 
 // CallID returns id, or a new one if the service gave none.

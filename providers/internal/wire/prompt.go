@@ -126,6 +126,26 @@ func ResultText(r providers.ToolResult) string {
 	return text
 }
 
+// WithoutTools retells calls and results as text, as some services refuse them
+// in a request that offers no tools.
+func WithoutTools(parts []providers.Part) []providers.Part {
+	var out []providers.Part
+	for _, part := range parts {
+		switch p := part.(type) {
+		case providers.ToolCall:
+			out = append(out, providers.Text(fmt.Sprintf("[called %s with %s]", p.Name, p.Arguments)))
+		case providers.ToolResult:
+			out = append(out, providers.Text(fmt.Sprintf("[%s returned] %s", p.Name, ResultText(p))))
+			for _, image := range Only[providers.Media](p.Parts) {
+				out = append(out, image)
+			}
+		default:
+			out = append(out, p)
+		}
+	}
+	return out
+}
+
 // Object returns a tool call's arguments as the JSON object that services
 // insist on, even if the model wrote something else.
 func Object(arguments json.RawMessage) json.RawMessage {

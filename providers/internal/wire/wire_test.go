@@ -17,10 +17,11 @@ func TestEvents(t *testing.T) {
 	for _, text := range []string{
 		"data: 1\n\ndata: 2\n\n",
 		"\uFEFFdata:1\r\n\r\n: comment\r\n\r\nevent: x\r\ndata: 2",
+		"data: 1\nevent: x\ndata: 2\ndata: [DONE]\ndata: 3\n",
 		"data:\ndata: 1\n\n\n\ndata: 2\n\ndata: [DONE]\n\ndata: 3\n\n",
 	} {
 		var got []int
-		err := Events(iotest.OneByteReader(strings.NewReader(text)), func(n *int, _ []byte) error {
+		_, err := Events(iotest.OneByteReader(strings.NewReader(text)), func(n *int, _ []byte) error {
 			got = append(got, *n)
 			return nil
 		})
