@@ -110,7 +110,7 @@ func (c *Conversation) Model(ctx context.Context) (providers.Model, error) {
 func (c *Conversation) resolve(ctx context.Context) (providers.Provider, providers.Model, error) {
 	models := c.engine.opts.Models
 	if c.Settings().Model == "" {
-		id, err := models.Default(ctx)
+		id, err := c.engine.defaultModel(ctx)
 		if err != nil {
 			return nil, providers.Model{}, err
 		}

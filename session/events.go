@@ -11,9 +11,11 @@ import (
 // a time, though not all from one goroutine, and the turn waits for them.
 type Watcher struct {
 	Event func(Event)
-	// Ask puts a question to the user. Without it, unapproved tools are denied
-	// and a guard that asks blocks.
+	// Ask puts a question to the user. Without it, every answer is no.
 	Ask func(context.Context, Question) Answer
+	// Share says that the user has just named the model, which answers
+	// AboutSharing with yes.
+	Share bool
 }
 
 func (w Watcher) emit(e Event) {
@@ -75,7 +77,7 @@ type Topic int
 // The topics.
 const (
 	// AboutSharing: may a conversation held with a local model go to a remote
-	// one? A Watcher without Ask is taken to agree.
+	// one?
 	AboutSharing Topic = iota
 	// AboutGuard: may a message that a guard stopped be sent?
 	AboutGuard

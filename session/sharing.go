@@ -2,7 +2,9 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"gander/providers"
 	"gander/store"
@@ -12,8 +14,14 @@ import (
 // goes to a remote provider.
 func (g *gate) confirmSharing(ctx context.Context, branch []store.Message, plan *Plan) (agreed bool, err error) {
 	private := slices.ContainsFunc(branch, func(m store.Message) bool { return m.Local && !failed(m) })
-	if g.model.Local || !private || g.watcher.Ask == nil || slices.Contains(g.c.History().Session.SharedWith, g.model.Provider) {
+	if g.model.Local || !private || slices.Contains(g.c.History().Session.SharedWith, g.model.Provider) {
 		return false, nil
+	}
+	if g.watcher.Share {
+		return true, nil
+	}
+	if g.watcher.Ask == nil {
+		return false, fmt.Errorf("%w: this conversation has been held on this machine, and %s is not on it. Name the model to use", ErrDeclined, g.model.ID())
 	}
 	var sent, reachable []string
 	for _, d := range plan.Decisions {
@@ -57,4 +65,18 @@ func (t *turn) sharedHistory() []store.Message {
 		}
 	}
 	return history
+}
+
+// defaultModel picks a model for a conversation that names none. Someone who
+// has been using Ollama is not moved to the cloud because it has stopped.
+func (e *Engine) defaultModel(ctx context.Context) (string, error) {
+	id, err := e.opts.Models.Default(ctx)
+	if err != nil || strings.HasPrefix(id, "ollama/") {
+		return id, err
+	}
+	last, err := e.opts.Store.Sessions(ctx, 1)
+	if err != nil || len(last) == 0 || !strings.HasPrefix(last[0].Settings.Model, "ollama/") {
+		return id, err
+	}
+	return "", fmt.Errorf("%w. Start it, or name another model, such as %s", ErrOllamaGone, id)
 }

@@ -255,6 +255,7 @@ func TestGuardsSeeToolResults(t *testing.T) {
 	r := newRig(t, "ollama", withRemote, func(r *rig) { r.opts.Guards = []session.Guard{session.RemoteMedia(session.Block)} })
 	r.say("look", r.picture("x.png", red, session.Drop))
 	r.use("cloud/vision")
+	r.answers(session.Yes)
 	r.conv.AddTool(r.snap())
 	r.server.Script(calls("snap"), testserver.Call("look_again", `{"attachment":1}`))
 	r.say("go")

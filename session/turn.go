@@ -238,6 +238,10 @@ func (t *turn) finish(ctx context.Context, err error, stopped bool) (store.Messa
 	c.unreadable = t.scene.Unreadable
 	c.mu.Unlock()
 
+	if _, now, err := c.engine.opts.Models.Resolve(ctx, t.settings.Model); err == nil && !now.Tools && len(t.tools) > 0 {
+		t.tellOnce(t.model.ID() + " refused tools, so it answers without them")
+	}
+
 	own := map[int]bool{}
 	for ref := range References(slices.Concat(t.question.Parts, m.Parts)) {
 		own[ref.Attachment] = true

@@ -164,10 +164,11 @@ func TestSharingAsksOnce(t *testing.T) {
 	r := newRig(t, "ollama", withRemote)
 	first := r.say("private", r.picture("kept.png", red, session.Keep), r.picture("dropped.png", blue, session.Drop))
 	r.use("cloud/vision")
+	_, unasked := r.try("go")
 	r.answers(session.No)
 	_, sendErr := r.try("go")
 	_, retryErr := r.conv.Retry(t.Context(), first.ID, r.watcher())
-	for _, err := range []error{sendErr, retryErr, r.conv.Compact(t.Context(), r.watcher())} {
+	for _, err := range []error{unasked, sendErr, retryErr, r.conv.Compact(t.Context(), r.watcher())} {
 		equal(t, "declined", errors.Is(err, session.ErrDeclined), true)
 	}
 	equal(t, "requests", len(r.server.Requests()), 1)
@@ -178,6 +179,31 @@ func TestSharingAsksOnce(t *testing.T) {
 	r.restart()
 	r.say("more")
 	equal(t, "questions", len(r.questions), 4)
+}
+
+func TestAStoppedOllamaIsNoReasonToUseTheCloud(t *testing.T) {
+	ollama := testserver.New(t)
+	installed := false
+	r := newRig(t, "openai", func(r *rig) {
+		r.config.Providers["ollama"] = registry.Endpoint{BaseURL: ollama.URL}
+		r.config.HasOllama = func() bool { return installed }
+	})
+	askAnyone := func() error {
+		r.conv = r.engine.Start(store.Settings{})
+		_, err := r.try("private")
+		return err
+	}
+	r.must(askAnyone())
+	ollama.Close()
+	equal(t, "refusing after Ollama was used", errors.Is(askAnyone(), session.ErrOllamaGone), true)
+	equal(t, "requests to the cloud", len(r.server.Requests()), 0)
+
+	r.use("test/vision")
+	r.say("by choice")
+	r.must(askAnyone())
+	installed = true
+	equal(t, "refusing while it is installed", errors.Is(askAnyone(), providers.ErrUnreachable), true)
+	equal(t, "requests to the cloud", len(r.server.Requests()), 2)
 }
 
 func TestDescriptions(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/agnivade/levenshtein"
 
 	"gander/ui/dialog"
 	"gander/ui/draw"
@@ -17,6 +18,8 @@ import (
 
 // completion is the list above the composer, for "/" and "@".
 type completion struct {
+	// meant is a draft that the user was told is nearly a command.
+	meant           string
 	rows            []dialog.Row
 	selected, first int
 	// deliberate is set once the user has moved through the list.
@@ -222,5 +225,25 @@ func (m *model) runTyped() bool {
 	if m.fail(m.run(cmd, arg)) && arg != "" {
 		box.SetText(typed)
 	}
+	return true
+}
+
+// mistyped holds back, once, a message that starts with nearly a command's
+// name: a slip in /retention or /private must not send what it was to protect.
+func (m *model) mistyped() bool {
+	text := m.chat.composer.Text()
+	rest, slashed := strings.CutPrefix(text, "/")
+	word, _, _ := strings.Cut(strings.ToLower(rest), " ")
+	if !slashed || len(word) < 4 || len(word) > 20 || m.keys.named(word) != nil || m.completion.meant == text {
+		return false
+	}
+	i := slices.IndexFunc(m.keys.commands, func(cmd *command) bool {
+		return !cmd.keyOnly && levenshtein.ComputeDistance(word, cmd.name) <= min(2, len(cmd.name)/3)
+	})
+	if i < 0 {
+		return false
+	}
+	m.completion.meant = text
+	m.warn("There is no /" + word + ". Did you mean /" + m.keys.commands[i].name + "? " + m.keys.label("send") + " again sends it as a message")
 	return true
 }

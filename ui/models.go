@@ -36,6 +36,8 @@ func (m *model) connect(c *chat) {
 		case o.err == nil:
 			m.attachmentsChanged(c)
 			m.describe(c)
+		case errors.Is(o.err, session.ErrOllamaGone):
+			m.fail(o.err)
 		case c.conv.Settings().Model == "" && (!c.composer.Empty() || m.dialogs.Top() != nil):
 			m.warn("There is no model yet. " + m.keys.label("model") + " chooses one")
 		case c.conv.Settings().Model == "":

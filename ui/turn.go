@@ -43,7 +43,7 @@ type job struct {
 // send is what Enter does.
 func (m *model) send() {
 	c := m.chat
-	if m.runTyped() || m.attachTyped() || c.composer.Empty() {
+	if m.runTyped() || m.mistyped() || m.attachTyped() || c.composer.Empty() {
 		return
 	}
 	if draft := c.composer.Draft(); len(draft.Items) == 0 && strings.TrimSpace(draft.Text) == "" {
@@ -181,6 +181,8 @@ func (m *model) turnEnded(c *chat, draft composer.Draft, reply store.Message, er
 	case c != m.chat:
 	case isUnsupported && !c.composer.Empty():
 		m.offerAlternatives(c, unsupported)
+	case errors.Is(err, session.ErrOllamaGone):
+		m.fail(err)
 	case c.conv.Settings().Model == "" && err != nil && !errors.Is(err, context.Canceled):
 		m.offerSetup(c, err)
 	case errors.Is(err, providers.ErrNoModel):

@@ -83,9 +83,9 @@ func (a *app) ask(ctx context.Context, f *askFlags, prompt string) error {
 	view := a.newReplyView(!f.json && schema == nil, cancel)
 	var reply store.Message
 	if schema == nil {
-		reply, err = c.Send(ctx, in, view.watcher())
+		reply, err = c.Send(ctx, in, view.watcher(f.model != ""))
 	} else {
-		reply, err = schema.extract(ctx, c, in, view.watcher())
+		reply, err = schema.extract(ctx, c, in, view.watcher(f.model != ""))
 	}
 	view.close()
 
@@ -130,15 +130,23 @@ func (a *app) gather(ctx context.Context, f *askFlags, prompt string) (c *sessio
 			return nil
 		})
 	}
+	opened := make(chan struct{})
 	group.Go(func() (err error) {
+		defer close(opened)
 		if c, err = a.converse(opening, &f.chatFlags, o); err == nil && !early {
-			_, modelErr = c.Model(opening)
+			modelErr = a.lookUpModel(opening, c)
 		}
 		return err
 	})
 	var text *attach.File
 	group.Go(func() (err error) {
-		in.Attachments, text, err = a.readInput(opening, f)
+		// Each image is shrunk while its pixels are at hand: few are held at once.
+		in.Attachments, text, err = a.readInput(opening, f, func(file session.Attachment) {
+			if <-opened; c != nil && file.File.Info().Kind == attach.KindImage {
+				file.Detail = string(f.detail)
+				_, _ = c.Prepare(opening, session.Input{Attachments: []session.Attachment{file}}, nil) // Send reports it
+			}
+		})
 		if err == nil && text == nil && len(in.Attachments) == 0 && strings.TrimSpace(prompt) == "" {
 			err = errors.New("there is nothing to ask. Give a prompt, pipe one in, or attach a file with -a")
 		}
@@ -164,9 +172,19 @@ func (a *app) gather(ctx context.Context, f *askFlags, prompt string) (c *sessio
 	return c, in, f.apply(in.Attachments)
 }
 
+// lookUpModel says so if a question that names no model will leave the machine.
+func (a *app) lookUpModel(ctx context.Context, c *session.Conversation) error {
+	chosen := c.Settings().Model != ""
+	model, err := c.Model(ctx)
+	if err == nil && !chosen && !model.Local {
+		a.notice("no model is named and no local one answers, so this goes to %s", model.ID())
+	}
+	return err
+}
+
 // readInput returns the attachments, and apart from them any text that was
 // piped in without -a -.
-func (a *app) readInput(ctx context.Context, f *askFlags) (files []session.Attachment, text *attach.File, err error) {
+func (a *app) readInput(ctx context.Context, f *askFlags, each func(session.Attachment)) (files []session.Attachment, text *attach.File, err error) {
 	var input []byte
 	if !f.noStdin {
 		if input, err = a.readPiped(ctx, "waiting for piped input. If none is coming, add -n or </dev/null"); err != nil {
@@ -174,10 +192,10 @@ func (a *app) readInput(ctx context.Context, f *askFlags) (files []session.Attac
 		}
 	}
 	if slices.Contains(f.attach, piped) || len(bytes.TrimSpace(input)) == 0 {
-		files, err = a.attachments(ctx, f.attach, input)
+		files, err = a.attachments(ctx, f.attach, input, each)
 		return files, nil, err
 	}
-	if files, err = a.attachments(ctx, append(f.attach, piped), input); err != nil {
+	if files, err = a.attachments(ctx, append(f.attach, piped), input, each); err != nil {
 		return nil, nil, err
 	}
 	if last := len(files) - 1; files[last].File.Info().Kind == attach.KindText {

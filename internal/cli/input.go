@@ -45,15 +45,15 @@ func (a *app) readPiped(ctx context.Context, waiting string) ([]byte, error) {
 }
 
 // attachments reads and checks the files at sources, several at a time. input
-// is the content of the source "-".
-func (a *app) attachments(ctx context.Context, sources []string, input []byte) ([]session.Attachment, error) {
+// is the content of the source "-". each is called as soon as a file is checked.
+func (a *app) attachments(ctx context.Context, sources []string, input []byte, each func(session.Attachment)) ([]session.Attachment, error) {
 	if slices.Contains(sources, piped) && len(input) == 0 {
 		return nil, errors.New("- stands for piped input, and there is none. Pipe a file in, or give its path")
 	}
 	reader := session.New(a.config.Engine()) // reading needs only its policy
 	all := make([]session.Attachment, len(sources))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(runtime.NumCPU())
 	for i, source := range sources {
 		group.Go(func() (err error) {
 			all[i], err = a.unlock(ctx, source, func(password string) (session.Attachment, error) {
@@ -65,6 +65,7 @@ func (a *app) attachments(ctx context.Context, sources []string, input []byte) (
 			})
 			if err == nil {
 				a.onClose(all[i].File.Release)
+				each(all[i])
 			}
 			return err
 		})

@@ -93,7 +93,7 @@ func (a *app) inspect(ctx context.Context, f *inspectFlags, source string) (err 
 			return err
 		}
 	}
-	files, err := a.attachments(ctx, []string{source}, input)
+	files, err := a.attachments(ctx, []string{source}, input, func(session.Attachment) {})
 	if err != nil {
 		return err
 	}

@@ -104,11 +104,13 @@ func (w *lineWriter) Close() (err error) {
 	return err
 }
 
-func (v *replyView) watcher() session.Watcher {
-	if !interactive() {
-		return session.Watcher{Event: v.event}
+// watcher follows the turn. named says that this command names the model.
+func (v *replyView) watcher(named bool) session.Watcher {
+	w := session.Watcher{Event: v.event, Share: named}
+	if interactive() {
+		w.Ask = v.answer
 	}
-	return session.Watcher{Event: v.event, Ask: v.answer}
+	return w
 }
 
 // show sets the status, or the end of it that fits. It is drawn a moment later,
@@ -187,7 +189,7 @@ func (v *replyView) answer(ctx context.Context, q session.Question) session.Answ
 	prompt, choices := strings.TrimSpace(q.Detail+"\n"+plain.Line(q.Title)), " [y]es, [a]lways, [N]o: "
 	switch q.Topic {
 	case session.AboutSharing:
-		return session.Yes // the user has named the model
+		choices = " [y/N] "
 	case session.AboutCapture:
 		choices = " [y/N] "
 		for _, file := range q.Files {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"gander/providers"
+	"gander/providers/ollama"
 	"gander/providers/registry"
 	"gander/session"
 	"gander/session/mcp"
@@ -123,7 +124,7 @@ func (c *Config) PersonaSettings() map[string]store.Settings {
 
 // Registry returns the providers. It contacts none of them.
 func (c *Config) Registry() (*registry.Registry, error) {
-	return registry.New(registry.Config{Providers: c.Providers, Models: c.Models})
+	return registry.New(registry.Config{Providers: c.Providers, Models: c.Models, HasOllama: ollama.Installed})
 }
 
 // Engine returns an engine's options, but for its store, models and tools.

@@ -212,3 +212,14 @@ func TestSendingBeforeTheModelIsKnown(t *testing.T) {
 	close(gate)
 	g.see("OK.", "local")
 }
+
+func TestAMistypedCommandIsNotSentAtOnce(t *testing.T) {
+	h := newHome(t)
+	g := h.chat()
+	g.drop(h.picture("passport.png", red))
+	g.enter("/retension never")
+	g.see("Did you mean /retention?")
+	equal(t, "requests", len(h.server.Requests()), 0)
+	g.press("enter")
+	equal(t, "the images", len(g.requests(1)[0].Images()), 1)
+}

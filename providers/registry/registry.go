@@ -34,6 +34,7 @@ type Registry struct {
 	entries   map[string]*entry
 	names     []string
 	overrides map[string]Override
+	hasOllama func() bool
 
 	lookups singleflight.Group
 	mu      sync.Mutex
@@ -45,7 +46,7 @@ func New(c Config) (*Registry, error) {
 	if c.Getenv == nil {
 		c.Getenv = os.Getenv
 	}
-	r := &Registry{entries: map[string]*entry{}, overrides: c.Models, models: map[string]providers.Model{}}
+	r := &Registry{entries: map[string]*entry{}, overrides: c.Models, hasOllama: c.HasOllama, models: map[string]providers.Model{}}
 	all := kinds()
 	names := append([]string{"ollama"}, slices.Sorted(maps.Keys(c.Providers))...)
 	for _, k := range all {
@@ -113,7 +114,7 @@ func (r *Registry) Resolve(ctx context.Context, id string) (providers.Provider, 
 	}
 	provider, name, _ := strings.Cut(id, "/")
 	if name == "" {
-		example := "ollama/" + cmp.Or(provider, ollama.Suggested)
+		example := fmt.Sprintf("provider/name, such as ollama/%s or openai/%[1]s", cmp.Or(provider, "NAME"))
 		if r.entries[provider] != nil {
 			example = provider + "/NAME"
 		}
@@ -164,6 +165,9 @@ func (r *Registry) describe(ctx context.Context, e *entry, name string) (provide
 func (r *Registry) adjust(e *entry, m providers.Model) providers.Model {
 	m.Input = slices.Clone(m.Input)
 	set(&m.Local, e.endpoint.Local)
+	if _, refused := e.toolless.Load(m.Name); refused {
+		m.Tools = false
+	}
 	for _, prefix := range slices.Sorted(maps.Keys(r.overrides)) { // a prefix sorts before its extensions
 		if strings.HasPrefix(strings.ToLower(m.ID()), strings.ToLower(prefix)) {
 			r.overrides[prefix].apply(&m)
@@ -214,8 +218,10 @@ func (r *Registry) Default(ctx context.Context) (string, error) {
 	if len(installed) > 0 {
 		return best(installed), nil
 	}
+	stopped := err != nil && r.hasOllama != nil && r.hasOllama()
 	for _, name := range r.names {
 		switch e := r.entries[name]; {
+		case stopped:
 		case name == "ollama" || e.kind.name == "echo" || e.problem != nil || e.key.required && !e.key.present:
 		case e.key.present && !e.custom && e.kind.model != "":
 			return name + "/" + e.kind.model, nil
