@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	"gander/attach/internal/audio"
@@ -27,6 +28,8 @@ type File struct {
 	pages      memo[pageKey, Rendition]
 	pageTexts  memo[int, string]
 	selections memo[string, []byte]
+	// sent is the latest rendition of the whole image.
+	sent atomic.Pointer[Rendition]
 }
 
 // Open reads and checks the file at path.

@@ -47,6 +47,12 @@ func (h *holder) touch(f *File, bytes int) {
 	}
 }
 
+func (h *holder) has(f *File) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.ContainsFunc(h.files, func(e holding) bool { return e.file == f })
+}
+
 // drop frees f's pixels, and reports whether they were the last ones held.
 func (h *holder) drop(f *File) (last bool) {
 	h.mu.Lock()

@@ -56,6 +56,9 @@ func (f *File) Images(ctx context.Context, s Spec) ([]Rendition, error) {
 			}
 			tiles = append(tiles, tile)
 		}
+		if len(tiles) == 1 {
+			f.sent.Store(&tiles[0])
+		}
 		return tiles, nil
 	})
 	return images, f.explain(err)
@@ -140,12 +143,19 @@ func (f *File) pixels(ctx context.Context, page int, r Region, s Spec) (*image.R
 	if f.info.Kind == KindPDF {
 		return f.drawPage(ctx, page, r, s)
 	}
-	pic, err := f.picture(ctx)
+	size := image.Pt(f.info.Width, f.info.Height)
+	want := s.fit(r.within(size).Size())
+	var pic *picture.Picture
+	// A preview needs no second decoding of the original once its pixels are gone.
+	if small := f.sent.Load(); small != nil && r == whole && small.Width >= want.X && !held.has(f) {
+		pic, err = picture.Decode(ctx, small.Data)
+	} else {
+		pic, err = f.picture(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	part := r.within(pic.Size())
-	return pic.Pixels(part, s.fit(part.Size())), nil
+	return pic.Pixels(r.within(pic.Size()), want), nil
 }
 
 func (f *File) checkView(page int, r Region) (Region, error) {

@@ -141,6 +141,16 @@ func TestAPNGWithADamagedOptionalChunkOpens(t *testing.T) {
 	}
 }
 
+func TestAPreviewIsTheSameAfterThePixelsAreReleased(t *testing.T) {
+	f := attached(t, withSegment(asJPEG(quarters(3000, 2000)), 0xe1, append([]byte("Exif\x00\x00"), exifBlock(6)...)))
+	must(f.Images(t.Context(), usual))
+	before := must(f.Pixels(t.Context(), 0, attach.Region{}, 300))
+	f.Release()
+	if after := must(f.Pixels(t.Context(), 0, attach.Region{}, 300)); after.Bounds() != before.Bounds() || meanError(t, before, after) > 2 {
+		t.Errorf("the preview went from %v to another picture of %v", before.Bounds(), after.Bounds())
+	}
+}
+
 func TestSteppingDown(t *testing.T) {
 	f := attached(t, asJPEG(grainy(1200, 800)))
 	r := must(f.Images(t.Context(), attach.Spec{MaxBytes: 30_000}))[0]

@@ -149,7 +149,7 @@ func (k *composer) bareRequest(plan *Plan) providers.Request {
 // than was guessed.
 func (k *composer) render(ctx context.Context, plan *Plan, chosen func(*Decision) bool) (holds bool, err error) {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	group.SetLimit(runtime.NumCPU())
 	bytes, unreadable := plan.Bytes, len(k.scene.Unreadable)
 	for _, it := range plan.Items {
 		d := it.Decision

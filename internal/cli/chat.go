@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,8 @@ import (
 	"gander/store"
 	"gander/ui"
 )
+
+const spareThreads = 8
 
 func (a *app) chatCommand() *cobra.Command {
 	var f chatFlags
@@ -66,6 +69,9 @@ func (a *app) chat(ctx context.Context, f *chatFlags) error {
 	} else {
 		o.Engine = o.Conversation.Engine()
 	}
+	// With a thread to spare, a key is not queued behind image work: the system's
+	// scheduler favours a thread that has been waiting, and Go's does not.
+	runtime.GOMAXPROCS(runtime.NumCPU() + spareThreads)
 	// The screen handles signals itself, so that it can save the draft.
 	return ui.Run(context.WithoutCancel(ctx), o)
 }

@@ -104,7 +104,7 @@ func (f *container) decode(id uint64, video colour.Video) (layout, []byte, error
 
 	step := first.Bounds().Size()
 	var group errgroup.Group
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	group.SetLimit(min(runtime.NumCPU(), 8))
 	for i := 1; i < len(tiles); i++ {
 		group.Go(func() error {
 			tile, err := f.decodeTile(tiles[i])

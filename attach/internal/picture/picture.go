@@ -13,6 +13,7 @@ import (
 	"image"
 	"image/color"
 	"io"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -140,7 +141,7 @@ func Decode(ctx context.Context, data []byte) (*Picture, error) {
 	case h.costly:
 		pixels *= 4
 	}
-	share := min(decodeBudget, max(pixels, decodeBudget/4))
+	share := min(decodeBudget, max(pixels, decodeBudget/int64(min(4, runtime.NumCPU()))))
 	if err := decoding().Acquire(ctx, share); err != nil {
 		return nil, err
 	}

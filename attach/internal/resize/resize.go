@@ -13,7 +13,7 @@ import (
 // Parallel calls work on stretches of 0..n that together cover it. A panic in
 // work is raised again in the caller.
 func Parallel(n int, work func(from, to int)) {
-	parts := max(1, min(runtime.GOMAXPROCS(0), n/16))
+	parts := max(1, min(runtime.NumCPU(), n/16))
 	panics := make(chan any, parts)
 	var wg sync.WaitGroup
 	for i := range parts {

@@ -15,7 +15,7 @@ const (
 
 	// Waking for each chunk of a fast stream costs more than parsing it, so
 	// chunks are left to gather in the socket for a frame's time.
-	batchEvery = 38 * time.Millisecond
+	batchEvery = 37 * time.Millisecond
 	// batchAfter spares a short reply any delay at all.
 	batchAfter = 40 * time.Millisecond
 	// A read that waited for less than drainedWait found a backlog, and one
