@@ -108,7 +108,7 @@ func (s *Store) Import(ctx context.Context, r io.ReaderAt, size int64) (Session,
 }
 
 func refuse(cause error) error {
-	advice := "Export the conversation again"
+	advice := "Export the conversation again, as a .zip"
 	if errors.Is(cause, ErrNewer) {
 		advice = "Update gander to read it"
 	}

@@ -56,6 +56,9 @@ func (m *model) search(ctx context.Context, engines []*session.Engine, query str
 			if err != nil {
 				return cmp.Or(ctx.Err(), err)
 			}
+			if hit.Message == "" && hit.Session.TitleFrom != "" { // the title's source matches too
+				continue
+			}
 			rows = append(rows, dialog.Row{
 				Title: title(hit.Session), Note: draw.Ago(hit.Created), Under: cmp.Or(hit.Snippet, " "), Match: match,
 				Choose: func() { m.jump(engine, hit.Session.ID, hit.Message, query) },

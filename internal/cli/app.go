@@ -110,7 +110,7 @@ func (a *app) unlocking(ctx context.Context) store.Options {
 			return passphrase, nil
 		}
 		if !interactive() {
-			return "", fmt.Errorf("%w. Run gander on a terminal, or set %s", store.ErrLocked, passphraseVariable)
+			return "", errors.New("there is no terminal to ask for its passphrase on. Run gander on one, or set " + passphraseVariable)
 		}
 		return a.secret(ctx, "Passphrase for the history: ")
 	}}

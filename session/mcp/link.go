@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -103,6 +105,9 @@ func (l *link) explain(ctx context.Context, what string, err error) error {
 		return fmt.Errorf("did not answer within %s", l.server.Timeout)
 	}
 	cause := err.Error()
+	if errors.Is(err, syscall.EPIPE) || errors.Is(err, io.EOF) {
+		cause = "it ended without answering"
+	}
 	if _, secret, ok := strings.Cut(l.server.URL, "?"); ok {
 		cause = strings.ReplaceAll(cause, "?"+secret, "")
 	}

@@ -123,7 +123,11 @@ func (g *Gallery) View(t *theme.Theme, screen image.Point) dialog.View {
 		}
 	}
 	if g.Pictures != nil && len(g.Pictures) == 0 {
-		grid[len(grid)/3] = t.Muted.On(draw.Centre("No stored images here", screen.X))
+		empty := "No stored images here"
+		if g.Filter.Value() != "" {
+			empty = "No image's description or name has that. Search looks in the messages too"
+		}
+		grid[len(grid)/3] = t.Muted.On(draw.Centre(empty, screen.X))
 	}
 	return dialog.View{Lines: append(lines, grid...), Width: screen.X, Cursor: &image.Point{1 + column, 1}, Hints: Keys()}
 }
