@@ -41,7 +41,7 @@ type Policy struct {
 	PassURLs bool
 }
 
-// NoDescriber, as [Options.Describer], turns descriptions off.
+// NoDescriber is the [Options.Describer] that turns descriptions off.
 const NoDescriber = "off"
 
 // Options configure an Engine. Store and Models are required.

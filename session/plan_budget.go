@@ -85,7 +85,7 @@ func (p *planner) report(m *store.Message, model string) (store.Usage, bool) {
 // is not scaled up for a larger prompt, as it may be a fixed template.
 func (p *planner) corrected(estimate int) int {
 	model := p.Model.ID()
-	for i := len(p.Branch) - 1; i >= 0; i-- {
+	for i := range slices.Backward(p.Branch) {
 		if u, ok := p.report(&p.Branch[i], model); ok {
 			return estimate + max(0, u.Prompt-u.Estimate)*min(estimate, u.Estimate)/u.Estimate
 		}
