@@ -207,6 +207,11 @@ func makePDF(value string, texts ...string) []byte {
 			fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
 		annots = ""
 	}
+	return joinPDF(objects)
+}
+
+// joinPDF numbers objects from 1, which must be the catalogue.
+func joinPDF(objects []string) []byte {
 	file := []byte("%PDF-1.4\n")
 	table := fmt.Appendf(nil, "xref\n0 %d\n0000000000 65535 f \n", len(objects)+1)
 	for i, object := range objects {

@@ -1,6 +1,9 @@
 package attach
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Kind is what a file is, judged by its content.
 type Kind string
@@ -36,6 +39,9 @@ type Info struct {
 	// PageText has one entry for each page of a PDF: the bytes of text on it.
 	// Zero means that only an image of the page can show what it holds.
 	PageText []int `json:"page_text,omitempty"`
+	// Pictured lists in order the pages that have a little text, such as a
+	// stamp or caption, and are otherwise a picture or drawing.
+	Pictured []int `json:"pictured,omitempty"`
 	// Encrypted marks a PDF that providers cannot read themselves, and Locked
 	// one that also needs a password to open.
 	Encrypted bool `json:"encrypted,omitempty"`
@@ -44,10 +50,18 @@ type Info struct {
 	// TextSize is the length in bytes of a text or office file's text.
 	TextSize int           `json:"text_size,omitempty"`
 	Duration time.Duration `json:"duration,omitempty"`
+	// Artwork marks an office file with pictures, charts or embedded files.
+	Artwork bool `json:"artwork,omitempty"`
 }
 
 // Pages is the length of a PDF, and zero for other kinds.
 func (i Info) Pages() int { return len(i.PageText) }
+
+// IsScan reports whether it takes an image to show what a PDF's page holds.
+func (i Info) IsScan(page int) bool {
+	_, pictured := slices.BinarySearch(i.Pictured, page)
+	return pictured || i.PageText[page-1] == 0
+}
 
 // Notes lists what the user should be told about how the file is sent.
 func (i Info) Notes() []string {
@@ -58,8 +72,8 @@ func (i Info) Notes() []string {
 	if i.MorePages {
 		notes = append(notes, "only the first page of the TIFF is sent; save it as a PDF to send them all")
 	}
-	if i.Kind == KindOffice {
-		notes = append(notes, "only the text is sent, without pictures or charts")
+	if i.Artwork {
+		notes = append(notes, "its pictures and charts are left out; export it as a PDF to send them")
 	}
 	return notes
 }

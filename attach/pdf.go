@@ -45,11 +45,23 @@ func (f *File) checkPDF(ctx context.Context) error {
 		pages[i] = i + 1
 	}
 	texts, err := f.pdf.Text(ctx, pages...)
-	for i, text := range texts {
+	for i, found := range texts {
+		if found.Scan && found.Text != "" {
+			f.info.Pictured = append(f.info.Pictured, pages[i])
+		}
+		text := labelled(found)
 		f.info.PageText = append(f.info.PageText, len(text))
 		f.pageTexts.put(pages[i], text)
 	}
 	return err
+}
+
+// labelled keeps a model from taking a stamp for all that a page says.
+func labelled(page pdf.PageText) string {
+	if page.Scan && page.Text != "" {
+		return "[this page is mostly a picture; its only text follows]\n" + page.Text
+	}
+	return page.Text
 }
 
 func (f *File) checkPages(pages ...int) error {
@@ -117,7 +129,7 @@ func (f *File) PageText(ctx context.Context, page int) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return texts[0], nil
+		return labelled(texts[0]), nil
 	})
 	return text, f.explain(err)
 }

@@ -1,6 +1,7 @@
 package attach_test
 
 import (
+	"fmt"
 	"image"
 	"os"
 	"slices"
@@ -55,6 +56,57 @@ func TestPDF(t *testing.T) {
 	wantError(t, err, "sample: there is no page 4. Choose a page from 1 to 3")
 	_, err = f.Crop(ctx, 0, attach.Region{}, usual)
 	wantError(t, err, "no page 0")
+}
+
+// drawnPDF has one page, which can draw the image /I, and the group /G that
+// holds it at a tenth of a page.
+func drawnPDF(content string) []byte {
+	stream := func(keys, data string) string {
+		return fmt.Sprintf("<<%s/Length %d>>\nstream\n%s\nendstream", keys, len(data), data)
+	}
+	const resources = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>/XObject<</I 5 0 R/G 6 0 R>>>>"
+	return joinPDF([]string{
+		"<</Type/Catalog/Pages 2 0 R>>",
+		"<</Type/Pages/Kids[3 0 R]/Count 1>>",
+		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R" + resources + ">>",
+		stream("", content),
+		stream("/Subtype/Image/Width 2/Height 2/ColorSpace/DeviceGray/BitsPerComponent 8", "a0z9"),
+		stream("/Subtype/Form/BBox[0 0 600 800]/Matrix[.1 0 0 .1 0 0]"+resources, "600 0 0 800 0 0 cm /I Do"),
+	})
+}
+
+func TestPagesThatAreMostlyPicture(t *testing.T) {
+	lines := func(mode, n int) string {
+		return fmt.Sprintf(" BT /F 8 Tf 10 TL %d Tr 20 700 Td %s ET", mode, strings.Repeat("(Scanned with a telephone)'", n))
+	}
+	repeat := func(n int, step, shape string) string {
+		return "q " + strings.Repeat(shape+" 1 0 0 1 "+step+" cm ", n) + "Q"
+	}
+	const scan, frame = "q 600 0 0 800 0 0 cm /I Do Q", "q .9 g 0 0 600 800 re f 20 20 560 760 re S 50 400 m 550 400 l S Q "
+	stamp := lines(0, 1)
+	for name, tc := range map[string]struct {
+		content string
+		scan    bool
+	}{
+		"stamped scan":        {scan + stamp, true},
+		"long stamp":          {scan + lines(0, 10), true},
+		"scan in strips":      {repeat(40, "0 20", "q 600 0 0 20 0 0 cm /I Do Q") + stamp, true},
+		"scan in a group":     {"q 0 7 -7 0 600 0 cm /G Do Q" + stamp, true},
+		"drawing":             {repeat(30, "0 20", "50 50 m 200 70 400 30 550 50 c S") + stamp, true},
+		"failed OCR":          {scan + lines(3, 1), true},
+		"OCR of a receipt":    {scan + lines(3, 6), false},
+		"text on a picture":   {scan + lines(0, 40), false},
+		"title":               {stamp, false},
+		"title with a logo":   {frame + "q 1 0 0 1 250 600 cm /G Do Q" + stamp, false},
+		"title, a drawn logo": {frame + repeat(30, "0 2", "50 50 m 60 70 80 30 99 50 c S") + stamp, false},
+	} {
+		f := attached(t, drawnPDF(tc.content))
+		text := must(attach.Restore("a.pdf", f.Bytes(), f.Info()).PageText(t.Context(), 1))
+		if f.Info().IsScan(1) != tc.scan || strings.Contains(text, "mostly a picture") != tc.scan ||
+			!strings.HasSuffix(text, "telephone") || len(text) != f.Info().PageText[0] {
+			t.Errorf("%s: got %+v and %.80q", name, f.Info(), text)
+		}
+	}
 }
 
 func TestPDFsAtOnceDoNotMix(t *testing.T) {

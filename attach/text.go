@@ -19,6 +19,7 @@ func (f *File) Text(ctx context.Context) (string, error) {
 }
 
 func (f *File) checkText(ctx context.Context) error {
+	f.info.Artwork = f.info.Kind == KindOffice && office.HasArtwork(f.data)
 	text, err := f.text.get(ctx, struct{}{}, f.extractText)
 	if err == nil && text == "" {
 		return errors.New("the file holds no text. If it has pictures, export it as a PDF and attach that")
@@ -32,7 +33,11 @@ func (f *File) extractText(ctx context.Context) (string, error) {
 	case KindText:
 		return decodeText(f.data)
 	case KindOffice:
-		return office.Text(ctx, f.data, MaxUnzipped)
+		text, err := office.Text(ctx, f.data, MaxUnzipped)
+		if text != "" && f.info.Artwork {
+			text += "\n\n[not included: the file's pictures and charts]"
+		}
+		return text, err
 	}
 	return "", errors.New("not a text, docx or xlsx file, so it cannot be read as text")
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"gander/attach"
 	"gander/providers"
@@ -79,9 +80,10 @@ func (s *Scene) offerAutoPDF(a store.Attachment, pages []int, room cost) offer {
 		}
 	}
 	text := s.offerPages(a, pages, nil)
-	scans := text.form.Omitted
+	scans := slices.DeleteFunc(slices.Clone(pages), func(page int) bool { return !a.Info.IsScan(page) })
+	onlyScans := len(scans) == len(pages)
 	if !s.Model.Takes(providers.Image) {
-		if len(text.form.Pages) == 0 {
+		if onlyScans {
 			return s.offerPages(a, pages, pages) // which is refused for want of vision
 		}
 		return text
@@ -93,11 +95,11 @@ func (s *Scene) offerAutoPDF(a store.Attachment, pages []int, room cost) offer {
 		return o
 	}
 	fit, total, each := 0, text.cost, s.pageCost(a)
-	for fit < len(scans) && (total.plus(each).within(room) || fit == 0 && len(text.form.Pages) == 0) {
+	for fit < len(scans) && (total.plus(each).within(room) || fit == 0 && onlyScans) {
 		fit, total = fit+1, total.plus(each)
 	}
 	o := s.offerPages(a, pages, scans[:fit])
-	if len(text.form.Pages) > 0 {
+	if !onlyScans {
 		how := "sent as text"
 		if fit > 0 {
 			how += ", with images of " + pageList(scans[:fit])
@@ -128,6 +130,7 @@ func (s *Scene) offerPages(a store.Attachment, pages, imagePages []int) offer {
 		o.form.ImagePages = imagePages
 	}
 	each := s.pageCost(a)
+	var unseen []int
 	for _, page := range pages {
 		text := a.Info.PageText[page-1]
 		pictured := len(imagePages) > 0 && imagePages[0] == page
@@ -137,6 +140,9 @@ func (s *Scene) offerPages(a store.Attachment, pages, imagePages []int) offer {
 		if text > 0 {
 			o.cost = o.cost.plus(sizedTextCost(text + pageHeading))
 		}
+		if text > 0 && !pictured && a.Info.IsScan(page) {
+			unseen = append(unseen, page)
+		}
 		if text > 0 || pictured {
 			o.form.Pages = append(o.form.Pages, page)
 		} else {
@@ -145,6 +151,9 @@ func (s *Scene) offerPages(a store.Attachment, pages, imagePages []int) offer {
 	}
 	if len(o.form.Omitted) > 0 {
 		o.notes = []string{pageList(o.form.Omitted) + " left out (no text, and not sent as an image)"}
+	}
+	if len(unseen) > 0 {
+		o.notes = append(o.notes, "most of "+pageList(unseen)+" left out (a picture with little text, and not sent as an image)")
 	}
 	return o
 }

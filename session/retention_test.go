@@ -201,7 +201,7 @@ func TestPDFModes(t *testing.T) {
 		{wire: "anthropic", model: "omni", file: "encrypted-no-password", images: 1, says: "encryption"},
 		{wire: "ollama", model: "vision", file: "latex-multicolumn", images: 3, says: "Phasellus"},
 		{wire: "ollama", model: "vision", file: "latex-multicolumn", mode: "text", says: "Phasellus"},
-		{wire: "ollama", model: "vision", file: "latex-book", pages: []int{1, 2, 3, 4, 5, 6}, says: "Topologie", notice: "over 4 pages"},
+		{wire: "ollama", model: "vision", file: "latex-book", pages: []int{1, 2, 3, 4, 5, 6}, images: 1, says: "Topologie", notice: "over 4 pages"}, // the cover is a drawing,
 		{wire: "ollama", model: "vision", file: "scan-four-rotations", images: 4},
 		{wire: "ollama", model: "text", file: "google-doc", says: "Readability"},
 	} {

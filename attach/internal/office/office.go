@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -46,6 +47,15 @@ func parts(archive *zip.Reader, pattern string) []*zip.File {
 		}
 	}
 	return found
+}
+
+// HasArtwork reports pictures, charts, diagrams or embedded files, which Text leaves out.
+func HasArtwork(data []byte) bool {
+	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	return err == nil && slices.ContainsFunc(archive.File, func(f *zip.File) bool {
+		folder, name := path.Split(f.Name)
+		return name != "" && slices.Contains([]string{"media", "charts", "diagrams", "embeddings"}, path.Base(folder))
+	})
 }
 
 // Text gives a document as Markdown, or a workbook as one block of CSV for each

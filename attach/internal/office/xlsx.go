@@ -2,18 +2,16 @@ package office
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/csv"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -26,14 +24,15 @@ type workbook struct {
 	sheets  []sheet
 	targets map[string]string // part names by relationship id
 	strings []string
-	isDate  []bool // by style number
+	formats []numberFormat // by style number
 	epoch   time.Time
+	listed  map[*zip.File]bool // the parts with comments that have been written
 }
 
 type sheet struct{ name, id string }
 
 func writeWorkbook(archive *zip.Reader, out *output) error {
-	b := &workbook{archive: archive, out: out, targets: map[string]string{}, epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)}
+	b := &workbook{archive: archive, out: out, targets: map[string]string{}, listed: map[*zip.File]bool{}, epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)}
 	if err := errors.Join(b.readSheetList(), b.readStrings(), b.readStyles()); err != nil {
 		return err
 	}
@@ -76,37 +75,37 @@ func (b *workbook) readSheetList() error {
 				b.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 			}
 		case "Relationship":
-			target, absolute := strings.CutPrefix(attribute(e, "Target"), "/")
-			if !absolute {
-				target = path.Join("xl", target)
-			}
-			b.targets[attribute(e, "Id")] = target
+			b.targets[attribute(e, "Id")] = target("xl", e)
 		}
 	}
 	return errors.Join(b.elements("xl/workbook.xml", visit), b.elements("xl/_rels/workbook.xml.rels", visit))
 }
 
-// literals matches the parts of a number format that are not placeholders.
-var literals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].`) })
+// target names the part that a relationship of a part in folder points to.
+func target(folder string, relationship xml.StartElement) string {
+	name, absolute := strings.CutPrefix(attribute(relationship, "Target"), "/")
+	if absolute {
+		return name
+	}
+	return path.Join(folder, name)
+}
 
 func (b *workbook) readStyles() error {
-	custom := map[int]bool{}
+	custom := map[int]numberFormat{}
 	inCellStyles := false
 	return b.elements("xl/styles.xml", func(e xml.StartElement) {
 		id, _ := strconv.Atoi(attribute(e, "numFmtId"))
 		switch e.Name.Local {
 		case "numFmt":
-			code := strings.ToLower(attribute(e, "formatCode"))
-			custom[id] = strings.ContainsAny(literals().ReplaceAllString(code, ""), "ymdhs") && !strings.Contains(code, "[h")
+			custom[id] = parseFormat(attribute(e, "formatCode"))
 		case "cellXfs", "cellStyleXfs":
 			inCellStyles = e.Name.Local == "cellXfs"
 		case "xf":
-			isDate, isCustom := custom[id]
-			if !isCustom {
-				isDate = id >= 14 && id <= 22 || id >= 27 && id <= 36 || id >= 50 && id <= 58
+			if _, known := custom[id]; !known {
+				custom[id] = parseFormat(builtInFormat(id))
 			}
 			if inCellStyles {
-				b.isDate = append(b.isDate, isDate)
+				b.formats = append(b.formats, custom[id])
 			}
 		}
 	})
@@ -191,7 +190,33 @@ func (b *workbook) writeSheet(s sheet) error {
 		return nil
 	})
 	table.Flush()
-	return errors.Join(err, table.Error())
+	return errors.Join(err, table.Error(), b.writeComments(part))
+}
+
+// writeComments lists a sheet's notes, among which Excel keeps a copy of each thread.
+func (b *workbook) writeComments(sheet *zip.File) error {
+	folder, file := path.Split(sheet.Name)
+	var name, cell string
+	err := b.elements(folder+"_rels/"+file+".rels", func(e xml.StartElement) {
+		if strings.HasSuffix(attribute(e, "Type"), "/comments") {
+			name = target(folder, e)
+		}
+	})
+	part := b.part(name)
+	if err != nil || part == nil || b.listed[part] {
+		return err
+	}
+	b.listed[part] = true
+	var v value
+	return walk(b.out.ctx, part, func(token xml.Token) (err error) {
+		if e, ok := token.(xml.StartElement); ok && e.Name.Local == "comment" {
+			cell = attribute(e, "ref")
+		}
+		if v.see(token); closes(token, "comment") {
+			_, err = fmt.Fprintf(b.out, "\nComment on %s: %s\n", cell, v.take())
+		}
+		return err
+	})
 }
 
 // column counts from 0 the letters of a reference such as "C7", or is -1 without any.
@@ -218,21 +243,11 @@ func (b *workbook) shown(cell xml.StartElement, text string) (string, error) {
 		return strings.ToUpper(strconv.FormatBool(number != 0)), nil
 	case kind != "" && kind != "n":
 		return text, nil
-	case style >= 0 && style < len(b.isDate) && b.isDate[style] && number >= 0 && number < 3e6:
-		return b.date(number), nil
 	case strings.Contains(text, "."):
-		return strconv.FormatFloat(number, 'g', 15, 64), nil
+		text = strconv.FormatFloat(number, 'g', 15, 64)
+	}
+	if style >= 0 && style < len(b.formats) {
+		return cmp.Or(b.formats[style].apply(number, b.epoch), text), nil
 	}
 	return text, nil
-}
-
-func (b *workbook) date(days float64) string {
-	layout := time.DateTime
-	switch {
-	case days < 1:
-		layout = time.TimeOnly
-	case days == math.Trunc(days):
-		layout = time.DateOnly
-	}
-	return time.Unix(b.epoch.Unix()+int64(math.Round(days*24*60*60)), 0).UTC().Format(layout)
 }

@@ -34,6 +34,12 @@ type Summary struct {
 	Locked    bool // it needs a password
 }
 
+// PageText is the text and form values of a page.
+type PageText struct {
+	Text string
+	Scan bool // the page has no text, or little beside its pictures
+}
+
 type operation string
 
 const (
@@ -57,7 +63,7 @@ type reply struct {
 	Summary Summary
 	Refused bool // the password did not open it
 	Size    Size
-	Text    []string
+	Text    []PageText
 }
 
 const service child.Service[request, reply] = "pdf"
@@ -156,7 +162,7 @@ func (d *Document) Open(ctx context.Context) (Summary, error) {
 }
 
 // Text gives the text and form values of each page. A page that cannot be read has none.
-func (d *Document) Text(ctx context.Context, pages ...int) ([]string, error) {
+func (d *Document) Text(ctx context.Context, pages ...int) ([]PageText, error) {
 	r, _, err := d.call(ctx, request{Op: opText, Pages: pages})
 	return r.Text, err
 }

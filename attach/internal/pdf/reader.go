@@ -43,7 +43,7 @@ func (r *reader) serve(q request, data []byte) (out reply, body []byte, err erro
 	case opText:
 		for _, page := range q.Pages {
 			text, _ := r.text(page) // its image is tried instead, and names the fault
-			out.Text = append(out.Text, text)
+			out.Text = append(out.Text, PageText{text, r.isScan(len(text))})
 		}
 		return out, nil, nil
 	case opSelect:

@@ -1,0 +1,134 @@
+package office
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A numberFormat is the first section of a cell's format code.
+type numberFormat struct {
+	tokens []string // placeholders, and literal text with its quotes or backslash
+	marks  string   // the placeholders alone, in lower case
+}
+
+var formatToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|.`) })
+
+func parseFormat(code string) (f numberFormat) {
+	const maxTokens = 255 // Excel's limit
+	for _, token := range formatToken().FindAllString(code, maxTokens) {
+		if token == ";" {
+			break
+		}
+		f.tokens = append(f.tokens, token)
+		if lower := strings.ToLower(token); len(token) == 1 || token[0] == '[' && strings.Trim(lower, "[hms]") == "" {
+			f.marks += lower
+		}
+	}
+	return f
+}
+
+// builtInFormat gives the code of a format that files name only by its number,
+// if it changes what a value means.
+func builtInFormat(id int) string {
+	switch {
+	case id == 9:
+		return "0%"
+	case id == 10:
+		return "0.00%"
+	case id == 46:
+		return "[h]:mm:ss"
+	case id >= 14 && id <= 22, id >= 27 && id <= 36, id >= 45 && id <= 47, id >= 50 && id <= 58:
+		return "yyyy-mm-dd hh:mm:ss"
+	}
+	return ""
+}
+
+// apply writes elapsed times, dates, percentages and zero-padded numbers. For
+// any other format the plain number says as much, and it returns "".
+func (f numberFormat) apply(number float64, epoch time.Time) string {
+	const maxDays = 3e6
+	sign, size := "", math.Abs(number)
+	if number < 0 {
+		sign = "-"
+	}
+	whole, fraction, _ := strings.Cut(f.marks, ".")
+	decimals := strings.Count(fraction, "0") + strings.Count(fraction, "#")
+	switch {
+	case strings.Contains(f.marks, "[") && size < maxDays:
+		return sign + f.elapsed(size, decimals)
+	case strings.ContainsAny(f.marks, "ymdhs") && number >= 0 && size < maxDays:
+		return date(number, epoch)
+	case strings.Contains(f.marks, "%"):
+		return sign + fixed(100*size, decimals) + "%"
+	case strings.Count(whole, "0") > 1 && !strings.ContainsAny(f.marks, ",e?"):
+		return sign + f.padded(fixed(size, decimals))
+	}
+	return ""
+}
+
+// fixed rounds halves up, as spreadsheets do, once binary noise is gone.
+func fixed(number float64, decimals int) string {
+	scale := math.Pow10(decimals)
+	scaled, _ := strconv.ParseFloat(strconv.FormatFloat(number*scale, 'g', 15, 64), 64)
+	return strconv.FormatFloat(math.Round(scaled)/scale, 'f', decimals, 64)
+}
+
+// elapsed writes days from the unit in brackets down to the format's smallest.
+func (f numberFormat) elapsed(days float64, decimals int) string {
+	digits, fraction, _ := strings.Cut(fixed(days*24*60*60, decimals), ".")
+	seconds, _ := strconv.ParseInt(digits, 10, 64)
+	_, units, _ := strings.Cut(f.marks, "[")
+	width := strings.Index(units, "]")
+	var fields []string
+	for i, length := range []int64{60 * 60, 60, 1} {
+		if strings.IndexByte(units, "hms"[i]) >= 0 {
+			fields = append(fields, fmt.Sprintf("%0*d", width, seconds/length))
+			seconds, width = seconds%length, 2
+		}
+	}
+	return strings.TrimSuffix(strings.Join(fields, ":")+"."+fraction, ".")
+}
+
+// padded fills a pattern such as 000-00-0000 from the right.
+func (f numberFormat) padded(number string) string {
+	digits, fraction, _ := strings.Cut(number, ".")
+	text, tokens := "", f.tokens
+	if point := slices.Index(tokens, "."); point >= 0 {
+		text, tokens = "."+fraction, tokens[:point]
+	}
+	first := slices.IndexFunc(tokens, func(token string) bool { return token == "0" || token == "#" })
+	for i, token := range slices.Backward(tokens) {
+		switch token[0] {
+		case '0', '#':
+			if digits == "" && token == "0" {
+				digits = "0"
+			}
+			keep := max(0, len(digits)-1)
+			if i == first {
+				keep = 0
+			}
+			digits, text = digits[:keep], digits[keep:]+text
+		case '[', '_', '*': // colour and spacing
+		default:
+			text = strings.Trim(token, `"\`) + text
+		}
+	}
+	return text
+}
+
+func date(days float64, epoch time.Time) string {
+	layout := time.DateTime
+	switch {
+	case days < 1:
+		layout = time.TimeOnly
+	case days == math.Trunc(days):
+		layout = time.DateOnly
+	}
+	return time.Unix(epoch.Unix()+int64(math.Round(days*24*60*60)), 0).UTC().Format(layout)
+}

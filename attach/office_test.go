@@ -1,0 +1,65 @@
+package attach_test
+
+import (
+	"fmt"
+	"html"
+	"strings"
+	"testing"
+)
+
+// sheetWith makes a workbook of one cell, in a format given by its id.
+func sheetWith(id int, code, value string, more ...string) []byte {
+	return makeZip(append(more,
+		"xl/workbook.xml", `<workbook><sheets><sheet name="S" id="a"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels", `<Relationships><Relationship Id="a" Target="worksheets/sheet1.xml"/></Relationships>`,
+		"xl/styles.xml", fmt.Sprintf(`<styleSheet><numFmt numFmtId="164" formatCode="%s"/><cellXfs><xf numFmtId="%d"/></cellXfs></styleSheet>`, html.EscapeString(code), id),
+		"xl/worksheets/sheet1.xml", `<worksheet><row><c r="A1"><v>`+value+`</v></c></row></worksheet>`)...)
+}
+
+func TestNumbersReadAsTheyAreShown(t *testing.T) {
+	for _, tc := range []struct {
+		id                int
+		code, value, want string
+	}{
+		{46, "", "1.5", "36:00:00"},
+		{45, "", "0.003125", "00:04:30"},
+		{164, "[hh]:mm;@", "0.0625", "01:30"},
+		{164, "[H]:MM", "-1.5", "-36:00"},
+		{164, "[mm]:ss.0", "0.06250579", "90:00.5"},
+		{164, "[s]", "1", "86400"},
+		{9, "", "0.125", "13%"},
+		{10, "", "0.125", "12.50%"},
+		{164, "0.0%;[Red]-0.0%", "-7.0000000000000007E-2", "-7.0%"},
+		{164, `0"%"`, "12", "12"},
+		{164, "00000", "2134", "02134"},
+		{164, "000", "12345", "12345"},
+		{164, `000\-00\-0000`, "12345678", "012-34-5678"},
+		{164, `"ID-"0000_)`, "7", "ID-0007"},
+		{164, "00.00", "1.5", "01.50"},
+		{164, "[Magenta]#,##0.00", "1234.567", "1234.567"},
+		{164, "0.00E+00", "1234", "1234"},
+		{164, "General", "0.5", "0.5"},
+		{164, "[$-409]d-mmm-yy", "45292", "2024-01-01"},
+	} {
+		if got := must(attached(t, sheetWith(tc.id, tc.code, tc.value)).Text(t.Context())); got != "## S\n\n"+tc.want {
+			t.Errorf("%+v reads as %q", tc, got)
+		}
+	}
+}
+
+func TestOfficeCommentsAreSentAndPicturesNamed(t *testing.T) {
+	const body, missing = `<document><p><t>Hi</t></p></document>`, "\n\n[not included: the file's pictures and charts]"
+	for want, data := range map[string][]byte{
+		"Hi\n\nComment: Why?": makeZip("word/document.xml", body, "word/comments.xml", `<comments><comment><p><t>Why?</t></p></comment></comments>`),
+		"Hi" + missing:        makeZip("word/document.xml", body, "word/media/image1.png", "x"),
+		"## S\n\n1" + missing: sheetWith(0, "", "1", "xl/charts/chart1.xml", "<chart/>"),
+		"## S\n\n1\n\nComment on A1: Too low": sheetWith(0, "", "1",
+			"xl/worksheets/_rels/sheet1.xml.rels", `<Relationships><Relationship Type="x/comments" Target="../comments1.xml"/></Relationships>`,
+			"xl/comments1.xml", `<comments><author>A</author><comment ref="A1"><text><r><t>Too </t></r><r><t>low</t></r></text></comment></comments>`),
+	} {
+		f := attached(t, data)
+		if got, notes := must(f.Text(t.Context())), f.Info().Notes(); got != want || (len(notes) == 1) != strings.HasSuffix(want, missing) {
+			t.Errorf("got %q and the notes %q, want %q", got, notes, want)
+		}
+	}
+}
