@@ -121,6 +121,25 @@ func TestHTML(t *testing.T) {
 	expectCleanImage(t, data)
 }
 
+func TestHTMLKeepsWhatOnlyLooksLikeMarkup(t *testing.T) {
+	convert := func(text string) string {
+		var out strings.Builder
+		if err := newConverter().Convert([]byte(text), &out); err != nil {
+			t.Fatal(err)
+		}
+		return out.String()
+	}
+	for _, text := range []string{
+		`so \(x^2\) and \(a*b + c*d\)`, `\[ a_{i} \, b_{j} \]`, `$a_i + b_i$`, `$\{x\}_1 + \{y\}_2$`, `$$a \\ *b*$$`, `$ \{a\} $`, `open \(x`,
+		"\\[\na\n=\n- b \\\\\n+ c\n\\]", "$$\n* a\n===\n$$", "\\begin{align}\na \\\\\n- b\n\\end{align}",
+		"__init__.py", "pkg/__main__.py and x.__dict__", "__name__ == __FILE__", "2*3*4", "x**2 + y**2", "5~10 or 20~30", "(~5 or 6~)",
+	} {
+		expect(t, convert(text), true, text)
+	}
+	expect(t, convert("$<i>$ \\(<i>\\)\n\\[\n<i>\n\\]\n**b** ~~c~~"), true,
+		`$&lt;i&gt;$ \(&lt;i&gt;\)`, "\\[\n&lt;i&gt;\n\\]", "<strong>b</strong> <del>c</del>")
+}
+
 func TestMarkdown(t *testing.T) {
 	e, c := fixture(t)
 	dir := t.TempDir()

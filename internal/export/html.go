@@ -19,6 +19,8 @@ import (
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
+
+	"gander/internal/verbatim"
 )
 
 //go:embed page.html
@@ -70,6 +72,7 @@ func newConverter() goldmark.Markdown {
 	})
 	return goldmark.New(
 		goldmark.WithParser(parser.NewParser(parser.WithBlockParsers(blocks...), parser.WithInlineParsers(inlines...))),
+		goldmark.WithParserOptions(append(verbatim.Options(), parser.WithBlockParsers(util.Prioritized(new(formulas), 0)))...),
 		goldmark.WithExtensions(extension.GFM),
 		goldmark.WithRendererOptions(html.WithHardWraps(), renderer.WithNodeRenderers(util.Prioritized(ownNodes{}, 1))),
 	)

@@ -12,8 +12,8 @@
 // done here, because it must join the pieces of a long list, table or fence.
 //
 // The dialect is GitHub's, changed so that nothing a model wrote is hidden:
-// HTML and link definitions stay text, a newline is a line break, and a link
-// shows its target. Nothing here is safe for concurrent use.
+// HTML, LaTeX and link definitions stay text, a newline is a line break, and a
+// link shows its target. Nothing here is safe for concurrent use.
 package markdown
 
 import (

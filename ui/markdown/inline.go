@@ -2,10 +2,8 @@ package markdown
 
 import (
 	"bufio"
-	"bytes"
 	"html"
 	"net/url"
-	"slices"
 	"strings"
 	"sync"
 
@@ -19,6 +17,7 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"gander/internal/plain"
+	"gander/internal/verbatim"
 )
 
 const (
@@ -31,29 +30,18 @@ const (
 
 // inlineParser knows paragraphs only, and no HTML.
 var inlineParser = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(
+	return parser.NewParser(append(verbatim.Options(),
 		parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 1)),
 		parser.WithInlineParsers(
 			util.Prioritized(parser.NewCodeSpanParser(), 1),
 			util.Prioritized(parser.NewLinkParser(), 2),
 			util.Prioritized(parser.NewAutoLinkParser(), 3),
 			util.Prioritized(parser.NewEmphasisParser(), 4),
-			util.Prioritized(twoTildes{extension.NewStrikethroughParser()}, 5),
+			util.Prioritized(extension.NewStrikethroughParser(), 5),
 			util.Prioritized(extension.NewLinkifyParser(extension.WithLinkifyAllowedProtocols([]string{"http:", "https:"})), 6),
 		),
-	)
+	)...)
 })
-
-// twoTildes leaves single tildes alone, which would turn "5~10 or 20~30" into
-// "510 or 2030".
-type twoTildes struct{ parser.InlineParser }
-
-func (p twoTildes) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
-	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte("~~")) {
-		return nil
-	}
-	return p.InlineParser.Parse(parent, block, pc)
-}
 
 // inline has Glamour style the text of a paragraph, heading or cell.
 func (r *Renderer) inline(source string, style glamour.StylePrimitive) styled {
@@ -63,6 +51,10 @@ func (r *Renderer) inline(source string, style glamour.StylePrimitive) styled {
 		t := translator{styles: &r.styles, source: []byte(source)}
 		elements = t.children(inlineParser().Parse(text.NewReader(t.source)), style)
 	}
+	return r.draw(elements...)
+}
+
+func (r *Renderer) draw(elements ...glamour.ElementRenderer) styled {
 	var out strings.Builder
 	for _, e := range elements {
 		_ = e.Render(&out, r.context()) // fails only when the writer does
@@ -107,13 +99,11 @@ func (t translator) node(n ast.Node, style glamour.StylePrimitive) []glamour.Ele
 			s += "\n"
 		}
 		e = literal(s, style)
+	case *ast.String:
+		e = literal(string(n.Value), style)
 	case *ast.CodeSpan:
 		e = t.codeSpan(n, style)
 	case *ast.Emphasis:
-		if t.isArithmetic(n) {
-			stars := []glamour.ElementRenderer{literal(strings.Repeat("*", n.Level), style)}
-			return slices.Concat(stars, t.children(n, style), stars)
-		}
 		e = &glamour.EmphasisElement{Level: n.Level, Children: t.children(n, style)}
 	case *extast.Strikethrough:
 		style.CrossedOut = t.styles.Strikethrough.CrossedOut
@@ -129,17 +119,6 @@ func (t translator) node(n ast.Node, style glamour.StylePrimitive) []glamour.Ele
 		return t.children(n, style)
 	}
 	return []glamour.ElementRenderer{e}
-}
-
-// isArithmetic reports stars that touch a letter or digit on both outer sides,
-// as in 2*3*4 or x**2 + y**2.
-func (t translator) isArithmetic(n *ast.Emphasis) bool {
-	before, ok := n.PreviousSibling().(*ast.Text)
-	after, ok2 := n.NextSibling().(*ast.Text)
-	if !ok || !ok2 || before.Segment.IsEmpty() || after.Segment.IsEmpty() || before.SoftLineBreak() || before.HardLineBreak() {
-		return false
-	}
-	return util.IsAlphaNumeric(t.source[before.Segment.Stop-1]) && util.IsAlphaNumeric(t.source[after.Segment.Start])
 }
 
 func (t translator) codeSpan(n *ast.CodeSpan, around glamour.StylePrimitive) glamour.ElementRenderer {

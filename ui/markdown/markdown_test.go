@@ -46,6 +46,30 @@ func TestLayout(t *testing.T) {
 	}
 }
 
+func TestWhatOnlyLooksLikeMarkup(t *testing.T) {
+	show := func(text string) string {
+		checkStreamed(t, text, 1)
+		return ansi.Strip(strings.Join(renderAll(text, NewRenderer(Palette{}, 80)), "\n"))
+	}
+	for _, text := range []string{
+		`so \(x^2\) and \(a*b + c*d\)`, `\[ a_{i} \, b_{j} \]`, `$a_i + b_i$`, `$\{x\}_1 + \{y\}_2$`, `$$a \\ *b*$$`, `$ \{a\} $`, `open \(x`,
+		"\\[\na\n=\n- b \\\\\n+ c\n\\]", "$$\n* a\n===\n$$", "\\begin{align}\na \\\\\n- b\n\\end{align}",
+		"__init__.py", "pkg/__main__.py and x.__dict__", "__name__ == __FILE__", "2*3*4", "x**2 + y**2", "5~10 or 20~30", "(~5 or 6~)",
+	} {
+		if got := show(text); got != text {
+			t.Errorf("%q shows as %q", text, got)
+		}
+	}
+	for _, text := range []string{"$5 or **b** $10", "$HOME, **b**,$PATH", "US$ **b** CA$", "$x$ **b** $y$", "\\[\nx\n\\]\n**b**", "$$\n\n**b**"} {
+		if got := show(text); strings.Contains(got, "*") {
+			t.Errorf("%q shows as %q", text, got)
+		}
+	}
+	if got := show("1. So:\n   \\[\n   - x\n   \\]\n2. __two words__"); got != "1. So:\n   \\[\n   - x\n   \\]\n2. two words" {
+		t.Errorf("got %q", got)
+	}
+}
+
 var (
 	sgr       = regexp.MustCompile("\x1b\\[[0-9;]*m")
 	hyperlink = regexp.MustCompile("\x1b]8;(?:id=[0-9]+;(?i:https?|mailto):[!-~]*|;)\a")

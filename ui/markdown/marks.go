@@ -1,6 +1,10 @@
 package markdown
 
-import "strings"
+import (
+	"strings"
+
+	"gander/internal/verbatim"
+)
 
 const (
 	codeIndent = 4
@@ -46,7 +50,7 @@ func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 // isProse reports whether line can only be part of a paragraph.
 func isProse(line string) bool {
 	text := trimBlank(line)
-	return text != "" && text[0] != '|' && !isRule(text) && headingLevel(text) == 0 && openFence(line).size == 0
+	return text != "" && text[0] != '|' && !isRule(text) && headingLevel(text) == 0 && openFence(line).size == 0 && verbatim.FormulaEnd(text) == ""
 }
 
 func isRule(text string) bool {

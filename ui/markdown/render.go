@@ -57,6 +57,8 @@ func (r *Renderer) body(b block, width int) []string {
 		return r.code(b, width)
 	case rows:
 		return r.rows(b, width)
+	case formula:
+		return r.draw(literal(expandTabs(strings.TrimSuffix(b.text, "\n")), style)).wrap(width)
 	case heading:
 		style = r.headingStyle(b.level)
 	default:

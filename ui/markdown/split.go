@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"gander/internal/plain"
+	"gander/internal/verbatim"
 )
 
 // These bounds make every block cheap to render, whatever the text.
@@ -25,6 +26,7 @@ const (
 	rule
 	code
 	rows
+	formula
 )
 
 // A block is a paragraph, heading, rule, code block or table, or a bounded
@@ -64,6 +66,7 @@ type splitter struct {
 	lines    int // in the open block
 	lastLine int // where the open block's last line starts
 	fence    fence
+	end      string // the delimiter of an open formula
 	region   region
 	columns  *columns
 }
@@ -137,6 +140,12 @@ func (s *splitter) feed(line string, cut bool) {
 		}
 		return
 	}
+	if s.open.kind == formula && matched == s.inside && trimBlank(rest) != "" {
+		if s.add(rest); strings.Contains(rest, s.end) {
+			s.close()
+		}
+		return
+	}
 	inside, rest := s.openContainers(matched, rest)
 	if inside != s.inside {
 		if inside == matched && s.open.kind == paragraph && isProse(rest) {
@@ -180,6 +189,10 @@ func (s *splitter) leaf(line string) {
 		s.start(code)
 		s.fence = openFence(line)
 		s.open.language = trimBlank(text[s.fence.size:])
+	case verbatim.FormulaEnd(text) != "":
+		s.start(formula)
+		s.end = verbatim.FormulaEnd(text)
+		s.add(text)
 	case s.open.kind == paragraph, s.open.kind == rows && strings.Contains(text, "|"):
 		s.add(text)
 	default:
