@@ -8,4 +8,4 @@ import (
 )
 
 // windowCell returns zero: only the terminal itself knows its cell size here.
-func windowCell(*os.File) image.Point { return image.Point{} }
+func windowCell(*os.File, image.Point) image.Point { return image.Point{} }

@@ -138,7 +138,7 @@ func (s *Screen) resize(size image.Point) tea.Cmd {
 		s.out.redrawn()
 	}
 	s.size = size
-	s.terminal.windowCell = windowCell(s.out.file)
+	s.terminal.windowCell = windowCell(s.out.file, s.terminal.windowCell)
 	s.choose()
 	if s.terminal.reportedCell == (image.Point{}) {
 		return nil

@@ -39,7 +39,7 @@ func newTerminal(out *os.File) terminal {
 	t := terminal{
 		profile:    colorprofile.Detect(out, os.Environ()),
 		program:    os.Getenv("TERM_PROGRAM"),
-		windowCell: windowCell(out),
+		windowCell: windowCell(out, image.Point{}),
 		inTmux:     os.Getenv("TMUX") != "",
 	}
 	switch {
