@@ -85,7 +85,7 @@ func (s *Scene) offer(a store.Attachment, p store.Part, current bool, room cost)
 	case a.Info.Kind == attach.KindFile:
 		o, err = s.offerWhole(a, providers.File, s.Model.FileTokens())
 	default:
-		o = offer{form: Form{Method: AsText}, cost: sizedTextCost(a.Info.TextSize + len(a.Name) + 32)}
+		o = offer{form: Form{Method: AsText}, cost: sizedTextCost(a.Info.TextSize + len(a.Name) + 32), notes: a.Info.Notes()}
 	}
 	if o.form.Modality != "" && !s.Model.Takes(o.form.Modality) {
 		return offer{}, &UnsupportedError{Model: s.Model.ID(), Name: label(a), Modality: o.form.Modality}

@@ -177,7 +177,7 @@ func (p *planner) notices() []string {
 		name := label(d.Attachment)
 		switch {
 		case d.look:
-		case d.Reason == ThisTurn, d.Reason == Kept && len(d.Form.Omitted) > 0:
+		case d.Reason == ThisTurn, d.Reason == Kept && d.Form.Method == AsPages: // whose form depends on the model
 			for _, note := range d.Notes {
 				notices = append(notices, name+": "+note)
 			}

@@ -189,6 +189,14 @@ func TestPDFPlans(t *testing.T) {
 	}
 }
 
+func TestWhatADocumentLosesIsSaid(t *testing.T) {
+	s := newStory(99999)
+	s.user(s.attach(attach.Info{Kind: attach.KindOffice, Size: 900, TextSize: 90, Artwork: true}, session.Keep))
+	if notices := s.plan(t).Notices; len(notices) != 1 || !strings.Contains(notices[0], "pictures") {
+		t.Errorf("the notices are %q", notices)
+	}
+}
+
 func (s *story) randomParts(rng *rand.Rand) []store.Part {
 	parts := []store.Part{words(1 + rng.IntN(1<<rng.IntN(11)))}
 	for rng.IntN(3) == 0 {
