@@ -105,7 +105,7 @@ func (s *studio) chat(name, background, foreground string) {
 	defer server.Close()
 	config := filepath.Join(s.dir, "config.toml")
 	s.err = errors.Join(s.err, os.WriteFile(config, []byte(`describe_model = "off"`), 0o600))
-	defer s.start(s.command("xterm", "-ti", "vt340", "-tn", "xterm-256color", "-fa", "JetBrains Mono", "-fs", "10", "-geometry", "92x46", "-b", "14",
+	defer s.start(s.command("xterm", "-ti", "vt340", "-tn", "xterm-256color", "-fa", "JetBrains Mono", "-fs", "10", "-geometry", "92x48", "-b", "14",
 		"-bg", background, "-fg", foreground, "-e", "env", "OLLAMA_HOST="+server.URL, "GANDER_CONFIG="+config, "GANDER_DATA_DIR="+filepath.Join(s.dir, name),
 		filepath.Join(s.dir, "gander"), "-m", "ollama/scripted", "-a", filepath.Join(s.dir, "goose.jpg")))()
 
