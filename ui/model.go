@@ -50,16 +50,15 @@ type terminal struct {
 }
 
 func newModel(ctx context.Context, o Options) (*model, error) {
-	if err := Check(o); err != nil {
+	protocol, keys, err := o.parse()
+	if err != nil {
 		return nil, err
 	}
 	keyboard, err := openKeyboard()
 	if err != nil {
 		return nil, err
 	}
-	protocol, _ := graphics.ParseProtocol(o.Preferences.Graphics)
-	m := &model{opts: o, screen: graphics.New(os.Stdout, protocol), tasks: newTasks(ctx), away: map[string]*chat{}}
-	m.keys, _ = newKeymap(o.Keys)
+	m := &model{opts: o, keys: keys, screen: graphics.New(os.Stdout, protocol), tasks: newTasks(ctx), away: map[string]*chat{}}
 	m.terminal.keyboard = keyboard
 	m.terminal.mouse = o.Preferences.Mouse == nil || *o.Preferences.Mouse
 	// A first guess, for terminals that do not answer the question in Init.

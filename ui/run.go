@@ -57,15 +57,20 @@ type Options struct {
 
 // Check reports what is wrong with the preferences, themes and keys.
 func Check(o Options) error {
-	_, graphicsErr := graphics.ParseProtocol(o.Preferences.Graphics)
-	_, keysErr := newKeymap(o.Keys)
+	_, _, err := o.parse()
+	return err
+}
+
+func (o Options) parse() (graphics.Protocol, keymap, error) {
+	protocol, graphicsErr := graphics.ParseProtocol(o.Preferences.Graphics)
+	keys, keysErr := newKeymap(o.Keys)
 	_, themeErr := theme.Load(o.Preferences.Theme, o.Themes, true)
 	for name := range o.Themes {
 		if themeErr == nil {
 			_, themeErr = theme.Load(name, o.Themes, true)
 		}
 	}
-	return errors.Join(graphicsErr, keysErr, themeErr)
+	return protocol, keys, errors.Join(graphicsErr, keysErr, themeErr)
 }
 
 // Run shows the screen until the user quits or a signal ends it. Replies in

@@ -17,6 +17,7 @@ import (
 	"gander/internal/desktop"
 	"gander/providers"
 	"gander/store"
+	"gander/ui/draw"
 	"gander/ui/graphics"
 )
 
@@ -70,7 +71,7 @@ func (d *doctor) examine(ctx context.Context) error {
 		}
 	}
 	if d.failures > 0 {
-		return fmt.Errorf("found %s", count(d.failures, "problem"))
+		return fmt.Errorf("found %s", draw.Count(d.failures, "problem"))
 	}
 	return nil
 }
@@ -102,7 +103,7 @@ func (d *doctor) checkProviders(ctx context.Context) {
 		case l.provider == "echo":
 		case l.err == nil:
 			seeing := slices.DeleteFunc(slices.Clone(l.models), func(m providers.Model) bool { return !m.Takes(providers.Image) })
-			d.report(fine, l.provider, "%s has %s, %d with vision", d.registry.Address(l.provider), count(len(l.models), "model"), len(seeing))
+			d.report(fine, l.provider, "%s has %s, %d with vision", d.registry.Address(l.provider), draw.Count(len(l.models), "model"), len(seeing))
 		case l.provider == "ollama" && !configured: // it is asked whether or not the user has it
 			d.report(noted, l.provider, "%v", l.err)
 		default:
@@ -144,7 +145,7 @@ func (d *doctor) checkServers(ctx context.Context) {
 		for i, tool := range s.Tools {
 			names[i] = tool.Name
 		}
-		d.report(fine, "mcp", "%s has %s", s.Name, strings.TrimSuffix(count(len(names), "tool")+": "+strings.Join(names, ", "), ": "))
+		d.report(fine, "mcp", "%s has %s", s.Name, strings.TrimSuffix(draw.Count(len(names), "tool")+": "+strings.Join(names, ", "), ": "))
 		for _, approved := range d.config.MCP[s.Name].Approve {
 			if approved != "*" && !slices.Contains(names, approved) {
 				d.report(noted, "mcp", "%s has no tool called %s. Correct its approve list", s.Name, approved)
@@ -238,5 +239,5 @@ func (d *doctor) checkStorage(ctx context.Context) {
 		state = "encrypted"
 	}
 	d.report(fine, "storage", "%s, %s\n%s, and %s of %s, all matching their hashes",
-		dir, state, count(len(sessions), "conversation"), count(files, "attachment"), size(bytes))
+		dir, state, draw.Count(len(sessions), "conversation"), draw.Count(files, "attachment"), draw.Bytes(bytes))
 }

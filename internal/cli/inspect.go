@@ -16,6 +16,7 @@ import (
 	"gander/providers"
 	"gander/session"
 	"gander/store"
+	"gander/ui/draw"
 )
 
 type inspectFlags struct {
@@ -58,7 +59,7 @@ type piece struct {
 }
 
 func (p piece) String() string {
-	text := p.Kind + ", " + p.Type + ", " + cmp.Or(p.URL, size(p.Size))
+	text := p.Kind + ", " + p.Type + ", " + cmp.Or(p.URL, draw.Bytes(p.Size))
 	if p.Width > 0 {
 		text += fmt.Sprintf(", %d×%d", p.Width, p.Height)
 	}
@@ -191,7 +192,7 @@ func newPiece(part providers.Part) piece {
 // explain says what the form leaves out of the file, or that it leaves out nothing.
 func (r *inspection) explain(form session.Form) {
 	if left := r.Pages - len(form.Pages); left > 0 && len(form.Pages) > 0 {
-		r.Removed = append(r.Removed, count(left, "page")+", leaving "+attach.FormatPages(form.Pages))
+		r.Removed = append(r.Removed, draw.Count(left, "page")+", leaving "+attach.FormatPages(form.Pages))
 	}
 	switch form.Method {
 	case session.AsImage:
@@ -201,7 +202,7 @@ func (r *inspection) explain(form session.Form) {
 		r.Removed = append(r.Removed, "all metadata, such as camera, date and comments")
 	case session.AsPages:
 		if len(form.ImagePages) < len(form.Pages) {
-			r.Removed = append(r.Removed, "the pictures and layout of "+count(len(form.Pages)-len(form.ImagePages), "page"))
+			r.Removed = append(r.Removed, "the pictures and layout of "+draw.Count(len(form.Pages)-len(form.ImagePages), "page"))
 		}
 		r.Removed = append(r.Removed, "the document's properties, such as author and dates")
 	case session.AsURL:
@@ -246,7 +247,7 @@ func (r *inspection) rows() [][]string {
 	}
 	what := r.piece.String()
 	if r.Pages > 0 {
-		what += ", " + count(r.Pages, "page")
+		what += ", " + draw.Count(r.Pages, "page")
 	}
 	if r.Seconds > 0 {
 		what += fmt.Sprintf(", %.1f s", r.Seconds)
@@ -259,7 +260,7 @@ func (r *inspection) rows() [][]string {
 	if r.Problem != "" {
 		return rows
 	}
-	model, cost := r.Model+", remote", "about "+count(r.Tokens, "token")
+	model, cost := r.Model+", remote", "about "+draw.Count(r.Tokens, "token")
 	if r.Assumed {
 		model = "a typical vision model (assumed)"
 	} else if r.Local {

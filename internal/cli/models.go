@@ -15,6 +15,7 @@ import (
 
 	"gander/internal/export"
 	"gander/providers"
+	"gander/ui/draw"
 )
 
 // listingTime is how long a provider gets to list its models.
@@ -146,7 +147,7 @@ func (a *app) pull(ctx context.Context, name string) error {
 		// A log gets a line for each step, and each tenth of the download.
 		step := p.Status
 		if p.Total > 0 && p.Done < p.Total {
-			step = fmt.Sprintf("%d%% of %s", p.Done*10/p.Total*10, size(p.Total))
+			step = fmt.Sprintf("%d%% of %s", p.Done*10/p.Total*10, draw.Bytes(p.Total))
 		}
 		if step != told {
 			told = step
@@ -171,5 +172,5 @@ func progressLine(p providers.Progress) string {
 	done := min(max(p.Done, 0), p.Total)
 	filled := int(float64(done) / float64(p.Total) * width)
 	return fmt.Sprintf("%s%s %3d%%  %s of %s  %s", strings.Repeat("█", filled), strings.Repeat("░", width-filled),
-		done*100/p.Total, size(done), size(p.Total), p.Status)
+		done*100/p.Total, draw.Bytes(done), draw.Bytes(p.Total), p.Status)
 }

@@ -10,13 +10,14 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"gander/attach"
+	"gander/ui/draw"
 )
 
 // preview draws a capture in half blocks, so that the user can see what they are
 // asked to share. They need no answer from the terminal, and no file on disk.
 func (c *console) preview(ctx context.Context, file *attach.File) {
 	info := file.Info()
-	c.notice("captured %s, %d×%d, %s", file.Name(), info.Width, info.Height, size(info.Size))
+	c.notice("captured %s, %d×%d, %s", file.Name(), info.Width, info.Height, draw.Bytes(info.Size))
 	out := colorprofile.NewWriter(os.Stderr, os.Environ())
 	if out.Profile < colorprofile.ANSI256 {
 		return

@@ -13,6 +13,7 @@ import (
 	"gander/internal/plain"
 	"gander/session"
 	"gander/store"
+	"gander/ui/draw"
 )
 
 func (a *app) sessionsCommand() *cobra.Command {
@@ -133,7 +134,7 @@ func (a *app) show(h *session.History) {
 		}
 	}
 	if others := len(h.Messages) - len(h.Branch); others > 0 {
-		a.printf("\n(%s on other branches; --json shows them)\n", count(others, "more message"))
+		a.printf("\n(%s on other branches; --json shows them)\n", draw.Count(others, "more message"))
 	}
 }
 

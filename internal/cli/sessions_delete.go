@@ -17,6 +17,7 @@ import (
 	"gander/internal/export"
 	"gander/session"
 	"gander/store"
+	"gander/ui/draw"
 )
 
 func (a *app) deleteCommand() *cobra.Command {
@@ -44,7 +45,7 @@ func (a *app) deleteCommand() *cobra.Command {
 }
 
 func (a *app) erase(ctx context.Context, db *store.Store, doomed []store.Session, agreed bool) error {
-	what := count(len(doomed), "conversation")
+	what := draw.Count(len(doomed), "conversation")
 	if len(doomed) == 1 {
 		what = "“" + export.Title(doomed[0]) + "”"
 	}
@@ -58,7 +59,7 @@ func (a *app) erase(ctx context.Context, db *store.Store, doomed []store.Session
 	if err := db.Delete(ctx, ids...); err != nil {
 		return err
 	}
-	a.notice("deleted %s", count(len(doomed), "conversation"))
+	a.notice("deleted %s", draw.Count(len(doomed), "conversation"))
 	return nil
 }
 
@@ -92,7 +93,7 @@ it asks first.`,
 			}
 			a.listSessions(old)
 			if dryRun {
-				a.notice("this would delete %s", count(len(old), "conversation"))
+				a.notice("this would delete %s", draw.Count(len(old), "conversation"))
 				return nil
 			}
 			return a.erase(ctx, e.Store(), old, yes)
