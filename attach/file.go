@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"unicode"
 
-	"gander/attach/internal/audio"
 	"gander/attach/internal/pdf"
 	"gander/attach/internal/picture"
 )
@@ -24,7 +23,7 @@ type File struct {
 
 	decoded    memo[struct{}, *picture.Picture]
 	images     memo[Spec, []Rendition]
-	text       memo[struct{}, string]
+	text       memo[struct{}, textContent]
 	pages      memo[pageKey, Rendition]
 	pageTexts  memo[int, string]
 	selections memo[string, []byte]
@@ -55,29 +54,16 @@ func New(ctx context.Context, name string, data []byte, password string) (*File,
 	return f, nil
 }
 
-func (f *File) check(ctx context.Context) (err error) {
+func (f *File) check(ctx context.Context) error {
 	switch {
 	case len(f.data) == 0:
 		return errors.New("the file is empty. If it is still being saved or synced, wait and attach it again")
 	case len(f.data) > MaxFileSize:
 		return errTooLarge
 	}
-	f.info.Kind, f.info.MediaType = sniff(f.data)
-	switch f.info.Kind {
-	case KindImage:
-		return f.checkImage(ctx)
-	case KindText, KindOffice:
-		return f.checkText(ctx)
-	case KindPDF:
-		return f.checkPDF(ctx)
-	case KindAudio:
-		measure := audio.MP3
-		if f.info.MediaType == typeWAV {
-			measure = audio.WAV
-		}
-		f.info.Duration, err = measure(f.data)
-	}
-	return err
+	found, mediaType := recognise(f.data)
+	f.info.Kind, f.info.MediaType = found.kind, mediaType
+	return found.check(f, ctx)
 }
 
 // Restore makes a File of stored bytes that were checked before. It does no work.

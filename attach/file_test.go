@@ -69,6 +69,21 @@ func TestKinds(t *testing.T) {
 	}
 }
 
+func TestAPictureThatCannotBeStrippedIsNotSentWhole(t *testing.T) {
+	for _, data := range []string{"\x00\x00\x00\x0cJXL \r\n\x87\n Exif", "8BPS\x00\x01\x00\x00\x00\x00\x00\x00"} {
+		_, err := attach.New(t.Context(), "a", []byte(data), "")
+		wantError(t, err, "ordinary PNG or JPEG")
+	}
+}
+
+func TestRestoredTextIsReadWhateverItLooksLike(t *testing.T) {
+	for _, text := range []string{"%PDF-1.4 is how one starts", "\x01\x02\x03"} {
+		if got := must(attach.Restore("paste", []byte(text), attach.Info{Kind: attach.KindText}).Text(t.Context())); got != text {
+			t.Errorf("%q reads as %q", text, got)
+		}
+	}
+}
+
 func TestDuration(t *testing.T) {
 	for _, data := range [][]byte{wav(3), mp3(125)} {
 		if info := attached(t, data).Info(); info.Duration != 3*time.Second {

@@ -29,12 +29,17 @@ func (f *File) checkImage(ctx context.Context) error {
 // picture returns the full-size pixels, decoding them unless they are still held.
 func (f *File) picture(ctx context.Context) (*picture.Picture, error) {
 	pic, err := f.decoded.get(ctx, struct{}{}, func(ctx context.Context) (*picture.Picture, error) {
-		return picture.Decode(ctx, f.data)
+		return decode(ctx, f.data)
 	})
 	if err == nil {
 		held.touch(f, pic.Bytes())
 	}
 	return pic, err
+}
+
+func decode(ctx context.Context, data []byte) (*picture.Picture, error) {
+	found := formatOf(KindImage, data)
+	return found.image.Decode(ctx, found.detect(data), data)
 }
 
 // Images is an image as the model gets it: one rendition, or overlapping tiles
@@ -70,7 +75,7 @@ func (f *File) passThrough(s Spec) (Rendition, bool) {
 	if s.fit(size) != size || f.info.MediaType != picture.EncodedType(f.info.Lossless) {
 		return Rendition{}, false
 	}
-	data, ok := picture.Stripped(f.data)
+	data, ok := picture.Stripped(f.info.MediaType, f.data)
 	return Rendition{MediaType: f.info.MediaType, Data: data, Width: size.X, Height: size.Y}, ok && s.allows(data)
 }
 
@@ -148,7 +153,7 @@ func (f *File) pixels(ctx context.Context, page int, r Region, s Spec) (*image.R
 	var pic *picture.Picture
 	// A preview needs no second decoding of the original once its pixels are gone.
 	if small := f.sent.Load(); small != nil && r == whole && small.Width >= want.X && !held.has(f) {
-		pic, err = picture.Decode(ctx, small.Data)
+		pic, err = decode(ctx, small.Data)
 	} else {
 		pic, err = f.picture(ctx)
 	}

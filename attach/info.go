@@ -5,17 +5,18 @@ import (
 	"time"
 )
 
-// Kind is what a file is, judged by its content.
+// Kind is what a file offers a model. Many formats share one, so code that goes
+// by Kind needs no change for a new format.
 type Kind string
 
 // The kinds of attachment.
 const (
-	KindImage  Kind = "image"
-	KindPDF    Kind = "pdf"
-	KindAudio  Kind = "audio"
-	KindText   Kind = "text"
-	KindOffice Kind = "office" // docx and xlsx, which are sent as text
-	KindFile   Kind = "file"   // anything else, passed on unread
+	KindImage  Kind = "image"  // pixels: see [File.Images]
+	KindPDF    Kind = "pdf"    // pages: see [File.Page], [File.PageText] and [File.Select]
+	KindText   Kind = "text"   // text, which is all that it holds: see [File.Text]
+	KindOffice Kind = "office" // text, taken out of a document such as docx: see [File.Text]
+	KindAudio  Kind = "audio"  // the whole file, to a model that takes audio
+	KindFile   Kind = "file"   // the whole file, unread, to a provider that takes files
 )
 
 // Info is what checking a file found. It is enough to plan a prompt and lay

@@ -9,15 +9,16 @@ import (
 	"os"
 	"syscall"
 
+	"gander/attach/internal/office"
 	"gander/attach/internal/picture"
 )
 
 // The limits on an attachment. Each is checked before the work it guards.
 const (
-	MaxFileSize = 200_000_000       // bytes
-	MaxPixels   = picture.MaxPixels // width times height of an image
-	MaxPages    = 2000              // of a PDF
-	MaxUnzipped = 100_000_000       // bytes in a docx or xlsx file, apart from its pictures
+	MaxFileSize = 200_000_000        // bytes
+	MaxPixels   = picture.MaxPixels  // width times height of an image
+	MaxPages    = 2000               // of a PDF
+	MaxUnzipped = office.MaxUnzipped // bytes in a docx or xlsx file, apart from its pictures
 )
 
 var errTooLarge = fmt.Errorf("larger than the limit of %d MB. Attach a smaller file, or a part of it", MaxFileSize/1_000_000)

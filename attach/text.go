@@ -1,56 +1,103 @@
 package attach
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/gabriel-vasile/mimetype"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"gander/attach/internal/office"
 )
 
-// Text is the content of a text, docx or xlsx file, as UTF-8 with LF line ends.
+// Text is the content of a file of [KindText] or [KindOffice], as UTF-8 with
+// LF line ends.
 func (f *File) Text(ctx context.Context) (string, error) {
-	text, err := f.text.get(ctx, struct{}{}, f.extractText)
-	return text, f.explain(err)
+	content, err := f.readText(ctx)
+	return content.text, f.explain(err)
+}
+
+type textContent struct {
+	text    string
+	artwork bool
+}
+
+func (f *File) readText(ctx context.Context) (textContent, error) {
+	return f.text.get(ctx, struct{}{}, func(ctx context.Context) (textContent, error) {
+		read := formatOf(f.info.Kind, f.data).text
+		if read == nil {
+			return textContent{}, errors.New("not a text or office file, so it cannot be read as text")
+		}
+		text, artwork, err := read(ctx, f.data)
+		if text != "" && artwork {
+			text += "\n\n[not included: the file's pictures and charts]"
+		}
+		return textContent{text, artwork}, err
+	})
 }
 
 func (f *File) checkText(ctx context.Context) error {
-	f.info.Artwork = f.info.Kind == KindOffice && office.HasArtwork(f.data)
-	text, err := f.text.get(ctx, struct{}{}, f.extractText)
-	if err == nil && text == "" {
+	content, err := f.readText(ctx)
+	if err == nil && content.text == "" {
 		return errors.New("the file holds no text. If it has pictures, export it as a PDF and attach that")
 	}
-	f.info.TextSize = len(text)
+	f.info.TextSize, f.info.Artwork = len(content.text), content.artwork
 	return err
 }
 
-func (f *File) extractText(ctx context.Context) (string, error) {
-	switch f.info.Kind {
-	case KindText:
-		return decodeText(f.data)
-	case KindOffice:
-		text, err := office.Text(ctx, f.data, MaxUnzipped)
-		if text != "" && f.info.Artwork {
-			text += "\n\n[not included: the file's pictures and charts]"
-		}
-		return text, err
+func readPlainText(_ context.Context, data []byte) (text string, artwork bool, err error) {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !markedUTF16(data) && !utf8.Valid(data) || bytes.Contains(decoded, []byte{0}) {
+		return "", false, errors.New("the text's encoding is not UTF-8 or UTF-16 with a byte order mark. Save it as UTF-8 and attach it again")
 	}
-	return "", errors.New("not a text, docx or xlsx file, so it cannot be read as text")
+	return strings.ReplaceAll(string(decoded), "\r\n", "\n"), false, nil
 }
 
-func decodeText(data []byte) (string, error) {
-	errEncoding := errors.New("the text's encoding is not UTF-8 or UTF-16 with a byte order mark. Save it as UTF-8 and attach it again")
-	if !markedUTF16(data) && !utf8.Valid(data) {
-		return "", errEncoding
+func plainTextType(data []byte) string {
+	if !looksLikeText(data) {
+		return ""
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	text := string(decoded)
-	if err != nil || strings.Contains(text, "\x00") {
-		return "", errEncoding
+	for m := mimetype.Detect(data); m != nil; m = m.Parent() {
+		if m.Is("text/plain") {
+			return guessType(data)
+		}
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n"), nil
+	return "text/plain"
+}
+
+// looksLikeText reports text in any encoding, so that one which cannot be read
+// is refused as text and not passed on as an unknown file.
+func looksLikeText(data []byte) bool {
+	head := data[:min(len(data), 8192)]
+	if markedUTF16(head) || unmarkedUTF16(head) {
+		return true
+	}
+	// A log may hold a stray control character, but binary data is full of them.
+	controls := 0
+	for _, b := range head {
+		if b == 0 {
+			return false
+		}
+		if b < '\a' || b > '\r' && b < ' ' && b != 0x1b && b != 0x1a {
+			controls++
+		}
+	}
+	return controls <= len(head)/100
+}
+
+// unmarkedUTF16 spots Latin letters that alternate with zeros.
+func unmarkedUTF16(head []byte) bool {
+	head = bytes.TrimPrefix(head[:min(len(head), 64)], []byte{0})
+	for i, b := range head {
+		if (i%2 == 1) != (b == 0) || b != 0 && b < '\t' {
+			return false
+		}
+	}
+	return len(head) >= 8
+}
+
+func markedUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff"))
 }

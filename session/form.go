@@ -66,26 +66,27 @@ type offer struct {
 	notes []string
 }
 
-// offer decides how the part's attachment would be sent. room is what a PDF
-// may use when it has a choice of forms.
+// offer decides how the part's attachment would be sent, by what its kind
+// offers and never by its format. room is what a PDF may use when it has a
+// choice of forms.
 func (s *Scene) offer(a store.Attachment, p store.Part, current bool, room cost) (offer, error) {
 	var (
 		o   offer
 		err error
 	)
-	switch {
+	switch kind := a.Info.Kind; {
 	case IsLook(p):
 		o = s.offerCrop(a, p)
-	case a.Info.Kind == attach.KindImage:
+	case kind == attach.KindImage:
 		o = s.offerImage(a, current)
-	case a.Info.Kind == attach.KindPDF:
+	case kind == attach.KindPDF:
 		o, err = s.offerPDF(a, room)
-	case a.Info.Kind == attach.KindAudio:
+	case kind == attach.KindAudio:
 		o, err = s.offerWhole(a, providers.Audio, s.Model.AudioTokens(a.Info.Duration))
-	case a.Info.Kind == attach.KindFile:
+	case kind == attach.KindFile:
 		o, err = s.offerWhole(a, providers.File, s.Model.FileTokens())
 	default:
-		o = offer{form: Form{Method: AsText}, cost: sizedTextCost(a.Info.TextSize + len(a.Name) + 32), notes: a.Info.Notes()}
+		o = offerText(a)
 	}
 	if o.form.Modality != "" && !s.Model.Takes(o.form.Modality) {
 		return offer{}, &UnsupportedError{Model: s.Model.ID(), Name: label(a), Modality: o.form.Modality}
@@ -94,6 +95,10 @@ func (s *Scene) offer(a store.Attachment, p store.Part, current bool, room cost)
 		o.cost.bytes = cmp.Or(s.Measured[payloadKey(a.Number, o.form)], o.cost.bytes)
 	}
 	return o, err
+}
+
+func offerText(a store.Attachment) offer {
+	return offer{form: Form{Method: AsText}, cost: sizedTextCost(a.Info.TextSize + len(a.Name) + 32), notes: a.Info.Notes()}
 }
 
 func (s *Scene) imageForm(method Method, a store.Attachment) Form {

@@ -3,11 +3,23 @@ package office
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"encoding/xml"
 	"io"
 	"strconv"
 	"strings"
 )
+
+// DocxType is the media type of a Word document.
+const DocxType = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+
+// IsDocx reports whether data is a Word document.
+func IsDocx(data []byte) bool { return holds(data, "word/document*.xml") }
+
+// Docx gives a document as Markdown, and reports whether it also has artwork.
+func Docx(ctx context.Context, data []byte) (text string, artwork bool, err error) {
+	return extract(ctx, data, writeDocument)
+}
 
 func writeDocument(archive *zip.Reader, out *output) error {
 	for _, name := range []string{"header*", "document*", "footnotes", "endnotes", "comments", "footer*"} {

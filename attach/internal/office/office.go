@@ -15,29 +15,21 @@ import (
 	"strings"
 )
 
-// MediaType returns "" unless data is a docx or xlsx file. It goes by the
-// archive's table of contents, since the order of entries varies.
-func MediaType(data []byte) string {
-	if !bytes.HasPrefix(data, []byte("PK\x03\x04")) {
-		return ""
-	}
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	switch {
-	case err != nil:
-		return ""
-	case len(parts(archive, "word/document*.xml")) > 0:
-		return Docx
-	case len(parts(archive, "xl/workbook.xml")) > 0:
-		return Xlsx
-	}
-	return ""
+// MaxUnzipped bounds a file's XML, and the text that is made of it, in bytes.
+const MaxUnzipped = 100_000_000
+
+func open(data []byte) (*zip.Reader, error) {
+	return zip.NewReader(bytes.NewReader(data), int64(len(data)))
 }
 
-// The media types that Text reads.
-const (
-	Docx = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-	Xlsx = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-)
+// holds goes by the archive's table of contents, since the order of entries varies.
+func holds(data []byte, pattern string) bool {
+	if !bytes.HasPrefix(data, []byte("PK\x03\x04")) {
+		return false
+	}
+	archive, err := open(data)
+	return err == nil && len(parts(archive, pattern)) > 0
+}
 
 func parts(archive *zip.Reader, pattern string) []*zip.File {
 	var found []*zip.File
@@ -49,38 +41,36 @@ func parts(archive *zip.Reader, pattern string) []*zip.File {
 	return found
 }
 
-// HasArtwork reports pictures, charts, diagrams or embedded files, which Text leaves out.
-func HasArtwork(data []byte) bool {
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	return err == nil && slices.ContainsFunc(archive.File, func(f *zip.File) bool {
-		folder, name := path.Split(f.Name)
-		return name != "" && slices.Contains([]string{"media", "charts", "diagrams", "embeddings"}, path.Base(folder))
-	})
+// isArtwork reports a picture, chart, diagram or embedded file, which the text leaves out.
+func isArtwork(f *zip.File) bool {
+	folder, name := path.Split(f.Name)
+	return name != "" && slices.Contains([]string{"media", "charts", "diagrams", "embeddings"}, path.Base(folder))
 }
 
-// Text gives a document as Markdown, or a workbook as one block of CSV for each
-// sheet. Neither its XML nor the text may be longer than limit.
-func Text(ctx context.Context, data []byte, limit int) (string, error) {
-	out := &output{ctx: ctx, limit: limit}
-	err := extract(data, out)
+// extract has write turn an archive into text. Its errors are for users.
+func extract(ctx context.Context, data []byte, write func(*zip.Reader, *output) error) (text string, artwork bool, err error) {
+	out := &output{ctx: ctx}
+	archive, err := open(data)
+	if err == nil {
+		err = checkSize(archive)
+	}
+	if err == nil {
+		err = write(archive, out)
+	}
 	switch {
 	case ctx.Err() != nil:
-		return "", ctx.Err()
+		return "", false, ctx.Err()
 	case errors.Is(err, errTooLong):
-		return "", fmt.Errorf("it unzips to more than the limit of %d MB. Attach a part of it", limit/1_000_000)
+		return "", false, fmt.Errorf("it unzips to more than the limit of %d MB. Attach a part of it", MaxUnzipped/1_000_000)
 	case err != nil:
-		return "", fmt.Errorf("the document is damaged or cut off (%w). Save or download it again", err)
+		return "", false, fmt.Errorf("the document is damaged or cut off (%w). Save or download it again", err)
 	}
-	return strings.TrimSpace(out.text.String()), nil
+	return strings.TrimSpace(out.text.String()), slices.ContainsFunc(archive.File, isArtwork), nil
 }
 
-func extract(data []byte, out *output) error {
-	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		return err
-	}
-	// The stated sizes can be trusted: archive/zip fails on reading past them.
-	room := uint64(out.limit)
+// checkSize trusts the stated sizes: archive/zip fails on reading past them.
+func checkSize(archive *zip.Reader) error {
+	room := uint64(MaxUnzipped)
 	for _, f := range archive.File {
 		if strings.Contains(f.Name, "/media/") && strings.Count(f.Name, "/") == 2 && !strings.HasSuffix(f.Name, ".xml") {
 			continue
@@ -90,10 +80,7 @@ func extract(data []byte, out *output) error {
 		}
 		room -= f.UncompressedSize64
 	}
-	if len(parts(archive, "xl/workbook.xml")) > 0 {
-		return writeWorkbook(archive, out)
-	}
-	return writeDocument(archive, out)
+	return nil
 }
 
 // walk visits the XML of one part.
@@ -128,16 +115,15 @@ var errTooLong = errors.New("too long")
 // output collects text. It needs a limit of its own, because cells can all
 // refer to one long string.
 type output struct {
-	ctx   context.Context
-	text  strings.Builder
-	limit int
+	ctx  context.Context
+	text strings.Builder
 }
 
 func (o *output) Write(p []byte) (int, error) {
 	if err := o.ctx.Err(); err != nil {
 		return 0, err
 	}
-	if o.text.Len()+len(p) > o.limit {
+	if o.text.Len()+len(p) > MaxUnzipped {
 		return 0, errTooLong
 	}
 	return o.text.Write(p)

@@ -3,6 +3,7 @@ package office
 import (
 	"archive/zip"
 	"cmp"
+	"context"
 	"encoding/csv"
 	"encoding/xml"
 	"errors"
@@ -14,6 +15,18 @@ import (
 	"strings"
 	"time"
 )
+
+// XlsxType is the media type of an Excel workbook.
+const XlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+// IsXlsx reports whether data is an Excel workbook.
+func IsXlsx(data []byte) bool { return holds(data, "xl/workbook.xml") }
+
+// Xlsx gives a workbook as one block of CSV for each sheet, and reports whether
+// it also has artwork.
+func Xlsx(ctx context.Context, data []byte) (text string, artwork bool, err error) {
+	return extract(ctx, data, writeWorkbook)
+}
 
 const maxColumns = 16384
 

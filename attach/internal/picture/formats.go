@@ -13,13 +13,15 @@ import (
 	"gander/attach/internal/heif"
 )
 
-func readBMP(data []byte) (header, error) {
+// BMP is a [Format].
+func BMP(data []byte) (header, error) {
 	h := header{lossless: true}
 	err := h.useCodec(data, bmp.DecodeConfig, bmp.Decode)
 	return h, err
 }
 
-func readTIFF(data []byte) (header, error) {
+// TIFF is a [Format].
+func TIFF(data []byte) (header, error) {
 	tags := exif.First(data)
 	h := header{lossless: true, icc: tags.Bytes(exif.ICCProfile), morePages: tags.HasNextPage()}
 	h.readEXIF(data)
@@ -49,7 +51,8 @@ func decodeInks(r io.Reader) (image.Image, error) {
 	return (*image.CMYK)(inks), nil
 }
 
-func readHEIF(data []byte) (header, error) {
+// HEIF is the [Format] of HEIC and AVIF.
+func HEIF(data []byte) (header, error) {
 	file, err := heif.ReadHeader(data)
 	h := header{size: file.Size, icc: file.ICC, primaries: file.Primaries, animated: file.Animated, costly: true}
 	h.readEXIF(file.EXIF)

@@ -7,7 +7,8 @@ import (
 	"io"
 )
 
-func readGIF(data []byte) (header, error) {
+// GIF is a [Format].
+func GIF(data []byte) (header, error) {
 	h := header{lossless: true}
 	err := h.useCodec(data, gif.DecodeConfig, func(r io.Reader) (image.Image, error) {
 		frame, err := gif.Decode(r)

@@ -82,7 +82,8 @@ func nextMarker(data []byte, at int) int {
 	}
 }
 
-func readJPEG(data []byte) (header, error) {
+// JPEG is a [Format].
+func JPEG(data []byte) (header, error) {
 	var h header
 	var profile [256][]byte
 	var unsupported error

@@ -1,5 +1,5 @@
 // Package picture decodes images and renders parts of them upright, opaque and
-// in sRGB. Each format has a file here and a line in formatOf.
+// in sRGB. Each format is a function of the type [Format].
 //
 // A Picture keeps its pixels as they were stored. Turning and colour
 // conversion wait until after shrinking, when there are fewer pixels.
@@ -21,7 +21,6 @@ import (
 
 	"gander/attach/internal/colour"
 	"gander/attach/internal/exif"
-	"gander/attach/internal/heif"
 )
 
 // MaxPixels is the largest image that Decode takes.
@@ -91,32 +90,8 @@ func (r cancellable) Read(p []byte) (int, error) {
 	return r.Reader.Read(p)
 }
 
-func formatOf(data []byte) (mediaType string, read func([]byte) (header, error)) {
-	at := func(offset int, magic string) bool {
-		return len(data) >= offset && bytes.HasPrefix(data[offset:], []byte(magic))
-	}
-	switch {
-	case at(0, "\xff\xd8\xff"):
-		return typeJPEG, readJPEG
-	case at(0, pngMagic):
-		return typePNG, readPNG
-	case at(0, "GIF87a"), at(0, "GIF89a"):
-		return "image/gif", readGIF
-	case at(0, "RIFF") && at(8, "WEBP"):
-		return "image/webp", readWebP
-	case at(0, "II*\x00"), at(0, "MM\x00*"):
-		return "image/tiff", readTIFF
-	case at(0, "BM") && at(15, "\x00\x00\x00"):
-		return "image/bmp", readBMP
-	}
-	return heif.MediaType(data), readHEIF
-}
-
-// MediaType returns "" unless data begins like an image that Decode knows.
-func MediaType(data []byte) string {
-	mediaType, _ := formatOf(data)
-	return mediaType
-}
+// A Format reads the header of a file that begins with its signature.
+type Format func(data []byte) (header, error)
 
 // Decodes under way share a budget of pixels, so that many files dropped at
 // once take turns. One that is over the budget runs alone.
@@ -125,8 +100,7 @@ const decodeBudget = 64_000_000
 var decoding = sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(decodeBudget) })
 
 // Decode reads the first frame or page of an image. Its errors are for users.
-func Decode(ctx context.Context, data []byte) (*Picture, error) {
-	mediaType, read := formatOf(data)
+func (read Format) Decode(ctx context.Context, mediaType string, data []byte) (*Picture, error) {
 	h, err := read(data)
 	pixels := int64(h.size.X) * int64(h.size.Y)
 	switch {
@@ -217,16 +191,13 @@ func (p *Picture) Bytes() int {
 // Stripped returns a JPEG or PNG with all its metadata removed and its pixels
 // untouched. It reports false unless the file is a plain one that any reader
 // shows upright, opaque and in sRGB without that metadata.
-func Stripped(data []byte) ([]byte, bool) {
-	mediaType, read := formatOf(data)
+func Stripped(mediaType string, data []byte) ([]byte, bool) {
+	read, strip := JPEG, stripJPEG
+	if mediaType == typePNG {
+		read, strip = PNG, stripPNG
+	}
 	if h, err := read(data); err != nil || h.orientation > upright || h.animated || h.toSRGB() != nil {
 		return nil, false
 	}
-	switch mediaType {
-	case typeJPEG:
-		return stripJPEG(data)
-	case typePNG:
-		return stripPNG(data)
-	}
-	return nil, false
+	return strip(data)
 }

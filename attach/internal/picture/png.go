@@ -34,7 +34,8 @@ func walkPNG(data []byte, visit func(kind string, body, raw []byte)) error {
 	return io.ErrUnexpectedEOF
 }
 
-func readPNG(data []byte) (header, error) {
+// PNG is a [Format].
+func PNG(data []byte) (header, error) {
 	h := header{lossless: true}
 	if err := h.useCodec(withoutDamagedExtras(data), png.DecodeConfig, png.Decode); err != nil {
 		return h, err

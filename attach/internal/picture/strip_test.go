@@ -5,13 +5,14 @@ import (
 	"image"
 	"image/jpeg"
 	"image/png"
+	"net/http"
 	"reflect"
 	"slices"
 	"testing"
 )
 
 // FuzzStripped checks that stripping leaves the pixels alone and nothing but
-// the pixels. It also runs every format's header reader.
+// the pixels. It also runs the other formats' header readers.
 func FuzzStripped(f *testing.F) {
 	var photo, drawing bytes.Buffer
 	img := image.NewGray(image.Rect(0, 0, 9, 9))
@@ -28,16 +29,24 @@ func FuzzStripped(f *testing.F) {
 	f.Add([]byte("\x00\x00\x00\x0cftypheic\x00\x00\x00\x3bmeta\x00\x00\x00\x00\x00\x00\x00\x0epitm\x00\x00\x00\x00\x00\x01" +
 		"\x00\x00\x00\x21iinf\x00\x00\x00\x00\x00\x01\x00\x00\x00\x13infe\x02\x00\x00\x00\x00\x01\x00\x00hvc"))
 
+	others := map[string]Format{"image/gif": GIF, "image/webp": WebP, "image/bmp": BMP, "application/octet-stream": HEIF}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		out, ok := Stripped(data)
+		mediaType := http.DetectContentType(data)
+		if read := others[mediaType]; read != nil {
+			_, _ = read(data)
+		}
+		if mediaType != typeJPEG && mediaType != typePNG {
+			return
+		}
+		out, ok := Stripped(mediaType, data)
 		if !ok {
 			return
 		}
-		if again, ok := Stripped(out); !ok || !bytes.Equal(again, out) {
+		if again, ok := Stripped(mediaType, out); !ok || !bytes.Equal(again, out) {
 			t.Fatal("stripping again changes it")
 		}
 		size := 0
-		if MediaType(out) == typeJPEG {
+		if mediaType == typeJPEG {
 			size = 4
 			_ = walkJPEG(out, func(s segment) {
 				if s.marker < 0xe0 {

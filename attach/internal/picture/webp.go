@@ -62,7 +62,8 @@ func (f *webpFrame) file(size image.Point) []byte {
 	return riffChunk("RIFF", append([]byte("WEBP"), chunks...))
 }
 
-func readWebP(data []byte) (header, error) {
+// WebP is a [Format].
+func WebP(data []byte) (header, error) {
 	var h header
 	var frame webpFrame
 	end := 8 + int64(binary.LittleEndian.Uint32(data[4:]))
