@@ -123,6 +123,11 @@ func (f *File) Crop(ctx context.Context, page int, r Region, s Spec) (Rendition,
 	case err != nil:
 	case f.info.Kind == KindPDF:
 		crop, err = f.cutPage(ctx, page, r, s)
+	case r == whole:
+		if same, ok := f.passThrough(s); ok {
+			return same, nil
+		}
+		fallthrough
 	default:
 		crop, err = f.cut(ctx, r.within(image.Pt(f.info.Width, f.info.Height)), s)
 	}

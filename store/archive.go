@@ -38,11 +38,12 @@ type manifest struct {
 func entryName(a Attachment) string { return "attachments/" + strconv.Itoa(a.Number) }
 
 // Export writes a conversation as a zip archive, with every branch and every
-// stored original. A missing or damaged file is an error.
-func (s *Store) Export(ctx context.Context, session string, w io.Writer) error {
+// stored original. It returns the attachments whose files are missing or
+// damaged. The archive has those as [Never], with what their markers said.
+func (s *Store) Export(ctx context.Context, session string, w io.Writer) (leftOut []Attachment, err error) {
 	c, err := s.Load(ctx, session)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	archive := zip.NewWriter(w)
 	add := func(name string, method uint16, data []byte) error {
@@ -59,25 +60,29 @@ func (s *Store) Export(ctx context.Context, session string, w io.Writer) error {
 			continue
 		}
 		data, err := s.Bytes(ctx, a)
-		if err != nil {
-			return err
+		if isLost(err) {
+			c.Attachments[i], leftOut = a.withoutFile(), append(leftOut, a)
+			continue
 		}
-		if err := add(entryName(a), zip.Store, data); err != nil {
-			return err
+		if err == nil {
+			err = add(entryName(a), zip.Store, data)
+		}
+		if err != nil {
+			return nil, err
 		}
 		c.Attachments[i].Ref = attach.Ref{}
 	}
 	var text bytes.Buffer
 	if err := writeJSON(&text, manifest{archiveFormat, c}); err != nil {
-		return err
+		return nil, err
 	}
 	if err := checkManifestSize(text.Bytes()); err != nil {
-		return fmt.Errorf("this conversation could not be imported again: %w. Export it in another format", err)
+		return nil, fmt.Errorf("this conversation could not be imported again: %w. Export it in another format", err)
 	}
 	if err := add(manifestName, zip.Deflate, text.Bytes()); err != nil {
-		return err
+		return nil, err
 	}
-	return archive.Close()
+	return leftOut, archive.Close()
 }
 
 // Import adds the conversation of an archive that [Store.Export] wrote, under

@@ -81,6 +81,26 @@ func TestExportAndImport(t *testing.T) {
 	})
 }
 
+func TestAnArchiveHasAllButItsLostFiles(t *testing.T) {
+	for _, spoil := range []func(*store.Store, attach.Ref) error{
+		func(s *store.Store, ref attach.Ref) error { return s.Files().Delete(t.Context(), ref) },
+		func(s *store.Store, ref attach.Ref) error { return s.Files().Save(t.Context(), ref, []byte("rot")) },
+	} {
+		ctx, s, other, change := t.Context(), openMemory(t), openMemory(t), sample(sampleID, "w")
+		saved := must(s.Commit(ctx, change))
+		check(t, spoil(s, saved.Attachments[0].Ref))
+		var archive bytes.Buffer
+		same(t, "left out", must(s.Export(ctx, sampleID, &archive)), saved.Attachments[:1])
+
+		c := must(other.Load(ctx, must(importBytes(other, archive.Bytes())).ID))
+		same(t, "title", c.Session.Title, saved.Session.Title)
+		same(t, "messages", c.Messages, change.Messages)
+		same(t, "the lost one", c.Attachments[0].Choices, store.Choices{Retention: store.Never, Description: saved.Attachments[0].Description})
+		same(t, "the next one", must(other.Bytes(ctx, c.Attachments[1])), change.Files[1].Data)
+		sound(t, other)
+	}
+}
+
 func TestABadArchiveIsRefusedWhole(t *testing.T) {
 	dir, good := t.TempDir(), sampleEntries(t)
 	s := open(t, dir)

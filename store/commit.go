@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,6 +91,14 @@ func (a Attachment) bare() Attachment {
 		kept.Created, kept.Choices = a.Created, Choices{Retention: Never, Description: a.Description}
 	}
 	return kept
+}
+
+// withoutFile returns the record for a copy of an attachment whose file is
+// lost. It is not marked as erased, which would take its marker and any title
+// made from it too.
+func (a Attachment) withoutFile() Attachment {
+	a.Retention, a.Description = Never, cmp.Or(a.Description, a.Caption, a.Name)
+	return a.bare()
 }
 
 func (s *Store) saveAttachment(ctx context.Context, session string, f NewFile) (_ savedFile, err error) {

@@ -81,7 +81,7 @@ func usePrivately(string) error {
 	must(s.Commit(ctx, change))
 	var archive bytes.Buffer
 	return errors.Join(s.SaveDraft(ctx, "s", draft("w")), failure(s.TakeDraft(ctx, "s")), failure(s.Fork(ctx, "s", "a2")),
-		s.Export(ctx, "s", &archive), failure(importBytes(s, archive.Bytes())), failure(s.Verify(ctx)),
+		failure(s.Export(ctx, "s", &archive)), failure(importBytes(s, archive.Bytes())), failure(s.Verify(ctx)),
 		s.EraseAttachment(ctx, "s", 1), s.Delete(ctx, "s"), s.Tidy(ctx), s.Close())
 }
 

@@ -133,7 +133,7 @@ const (
 )
 
 // Attachment is a conversation's record of a file. With Retention Never it
-// holds only Number, Info.Kind, Created and the user's Description; once
+// holds only Number, Info.Kind, Created and Description; once
 // Erased, only Number and Info.Kind.
 type Attachment struct {
 	// Number counts from 1 in each conversation, and is never reused.

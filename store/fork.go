@@ -7,7 +7,7 @@ import (
 
 // Fork copies the branch that ends at message into a new conversation, with
 // its own copies of the files under the same numbers. A file that is missing
-// or damaged is erased in the copy.
+// or damaged is [Never] in the copy, as in [Store.Export].
 func (s *Store) Fork(ctx context.Context, session, message string) (Session, error) {
 	c, err := s.Load(ctx, session)
 	if err != nil {
@@ -33,7 +33,7 @@ func (s *Store) Fork(ctx context.Context, session, message string) (Session, err
 	return s.create(ctx, c, func(a Attachment) (NewFile, error) {
 		data, err := s.Bytes(ctx, a)
 		if isLost(err) {
-			a.Erased, err = true, nil
+			a, err = a.withoutFile(), nil
 		}
 		return NewFile{a, data}, err
 	})

@@ -251,7 +251,7 @@ func search(t testing.TB, s *store.Store, query string) (hits []store.Hit) {
 
 func export(t testing.TB, s *store.Store, id string) []byte {
 	var archive bytes.Buffer
-	check(t, s.Export(t.Context(), id, &archive))
+	check(t, failure(s.Export(t.Context(), id, &archive)))
 	return archive.Bytes()
 }
 

@@ -159,7 +159,7 @@ func deleteForever(dir string) error {
 func importForever(dir string) error {
 	s := childStore(dir)
 	var archive bytes.Buffer
-	must(0, s.Export(context.Background(), "kept", &archive))
+	must(s.Export(context.Background(), "kept", &archive))
 	return forever(func() error { return failure(importBytes(s, archive.Bytes())) })
 }
 

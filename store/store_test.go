@@ -234,7 +234,8 @@ func TestLostFilesAreNamedAndTheRestGoesOn(t *testing.T) {
 	d, err := s.TakeDraft(ctx, "")
 	wantError(t, err, attach.ErrNotFound)
 	same(t, "draft", d, store.Draft{Text: "wdrafttext"})
-	same(t, "erased in a fork", must(s.Load(ctx, must(s.Fork(ctx, "s", "q1")).ID)).Attachments[0].Erased, true)
+	forked := must(s.Load(ctx, must(s.Fork(ctx, "s", "q1")).ID)).Attachments[0]
+	same(t, "in a fork", forked.Choices, store.Choices{Retention: store.Never, Description: saved[0].Description})
 }
 
 func TestGoroutinesTakeTurns(t *testing.T) {

@@ -131,7 +131,11 @@ func (m *model) export(arg string) error {
 	text := "The extension chooses the format: .md, .html, .json, or .zip for every branch and original."
 	return m.valueOrPrompt(arg, "Export to", text, "gander-"+s.ID+".html", func(path string) error {
 		m.writeFile(expandHome(strings.TrimSpace(path)), func(ctx context.Context, path string, overwrite bool) error {
-			return export.ToFile(ctx, s.engine, s.ID, path, overwrite)
+			warning, err := export.ToFile(ctx, s.engine, s.ID, path, overwrite)
+			if warning != "" {
+				m.tasks.post(func() { m.warn(warning) })
+			}
+			return err
 		}, false)
 		return nil
 	})

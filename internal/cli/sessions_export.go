@@ -39,7 +39,10 @@ positions included. No export is encrypted.`,
 		},
 		ValidArgsFunction: a.completeFirstSession,
 		RunE: a.withSession(func(ctx context.Context, e *session.Engine, s store.Session, _ []string) error {
-			err := export.ToFile(ctx, e, s.ID, path, force)
+			warning, err := export.ToFile(ctx, e, s.ID, path, force)
+			if warning != "" {
+				a.notice("%s", warning)
+			}
 			if errors.Is(err, fs.ErrExist) && !force {
 				return fmt.Errorf("%w. Choose another name, or add --force to replace it", err)
 			}

@@ -14,15 +14,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"gander/attach"
 	"gander/session"
 	"gander/store"
 )
-
-// imagePixels keeps a screenshot sharp and a page of photos small.
-const imagePixels = 4_000_000
 
 // A job is one export.
 type job struct {
@@ -30,12 +27,15 @@ type job struct {
 	history   *session.History
 	path      string
 	overwrite bool
+	leftOut   []store.Attachment // whose files could not be read
 }
 
 // ToFile writes the conversation id to path, in the format that its extension
 // names: .md, .html, .json or .zip. Unless overwrite is set, a file that is
 // already there is left alone, and the error matches [fs.ErrExist].
-func ToFile(ctx context.Context, e *session.Engine, id, path string, overwrite bool) error {
+//
+// A lost attachment does not stop an export. The warning then names it.
+func ToFile(ctx context.Context, e *session.Engine, id, path string, overwrite bool) (warning string, err error) {
 	j := &job{engine: e, path: path, overwrite: overwrite}
 	var write func(context.Context, io.Writer) error
 	switch strings.ToLower(filepath.Ext(path)) {
@@ -46,16 +46,41 @@ func ToFile(ctx context.Context, e *session.Engine, id, path string, overwrite b
 	case ".json":
 		write = func(_ context.Context, w io.Writer) error { return JSON(w, NewDocument(j.history)) }
 	case ".zip":
-		write = func(ctx context.Context, w io.Writer) error { return e.Store().Export(ctx, j.history.Session.ID, w) }
+		write = j.archive
 	default:
-		return fmt.Errorf("%s does not name a format. End it with .md, .html, .json or .zip", path)
+		return "", fmt.Errorf("%s does not name a format. End it with .md, .html, .json or .zip", path)
 	}
 	c, err := e.Open(ctx, id)
 	if err != nil {
-		return err
+		return "", err
 	}
 	j.history = c.History()
-	return j.create(path, func(w io.Writer) error { return write(ctx, w) })
+	if err := j.create(path, func(w io.Writer) error { return write(ctx, w) }); err != nil {
+		return "", err
+	}
+	return j.warning(), nil
+}
+
+func (j *job) archive(ctx context.Context, w io.Writer) (err error) {
+	j.leftOut, err = j.engine.Store().Export(ctx, j.history.Session.ID, w)
+	return err
+}
+
+func (j *job) warning() string {
+	const most = 5
+	var names []string
+	for _, a := range j.leftOut {
+		if name := attachmentTitle(a); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	if len(names) > most {
+		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(names, ", ") + ": left out of the export, since the stored copy cannot be read"
 }
 
 type existsError string
@@ -104,27 +129,4 @@ func cannotWrite(path string, err error) error {
 		err = cause // without the temporary file's name
 	}
 	return fmt.Errorf("cannot write %s: %w. Choose another place", path, err)
-}
-
-// picture renders the image of an attachment's block. A block that has none
-// gives no Data, and one whose file cannot be read says so in its Text.
-func (j *job) picture(ctx context.Context, b *Block) (attach.Rendition, error) {
-	a := j.history.Attachment(b.part.Attachment)
-	if b.Kind != Attachment || !pictured(a, b.part) {
-		return attach.Rendition{}, nil
-	}
-	var image attach.Rendition
-	file, err := j.engine.File(ctx, a)
-	if err == nil {
-		defer file.Release()
-		image, err = file.Crop(ctx, b.part.Page, b.part.Region, attach.Spec{MaxPixels: imagePixels})
-	}
-	if err != nil {
-		b.Text += " · not exported: " + err.Error()
-	}
-	return image, ctx.Err()
-}
-
-func pictured(a store.Attachment, p store.Part) bool {
-	return a.Stored() && (a.Info.Kind == attach.KindImage || session.IsLook(p))
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"image"
 	"image/jpeg"
 	"io/fs"
@@ -71,8 +72,8 @@ func fixture(t *testing.T) (*session.Engine, store.Committed) {
 
 func exported(t *testing.T, e *session.Engine, id, path string) string {
 	t.Helper()
-	if err := ToFile(t.Context(), e, id, path, false); err != nil {
-		t.Fatal(err)
+	if warning, err := ToFile(t.Context(), e, id, path, false); err != nil || warning != "" {
+		t.Fatal(warning, err)
 	}
 	return read(t, path)
 }
@@ -175,14 +176,14 @@ func TestNothingIsReplacedUnasked(t *testing.T) {
 	if err := os.WriteFile(path, []byte("mine"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := ToFile(t.Context(), e, c.Session.ID, path, false); !errors.Is(err, fs.ErrExist) || read(t, path) != "mine" {
+	if _, err := ToFile(t.Context(), e, c.Session.ID, path, false); !errors.Is(err, fs.ErrExist) || read(t, path) != "mine" {
 		t.Errorf("got %v", err)
 	}
-	if err := ToFile(t.Context(), e, c.Session.ID, path, true); err != nil || read(t, path) != first {
+	if _, err := ToFile(t.Context(), e, c.Session.ID, path, true); err != nil || read(t, path) != first {
 		t.Errorf("overwriting: %v", err)
 	}
 	os.Remove(path)
-	if err := ToFile(t.Context(), e, c.Session.ID, path, false); !errors.Is(err, fs.ErrExist) {
+	if _, err := ToFile(t.Context(), e, c.Session.ID, path, false); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("with only the images there: %v", err)
 	}
 	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != "chat_files" {
@@ -190,17 +191,54 @@ func TestNothingIsReplacedUnasked(t *testing.T) {
 	}
 }
 
-func TestAMissingFileIsNamedInAPageAndFailsAnArchive(t *testing.T) {
+func TestAMissingFileIsNamedAndTheRestExported(t *testing.T) {
 	e, c := fixture(t)
 	if err := e.Store().Files().Delete(t.Context(), c.Attachments[0].Ref); err != nil {
 		t.Fatal(err)
 	}
-	dir := t.TempDir()
-	expect(t, exported(t, e, c.Session.ID, filepath.Join(dir, "chat.html")), true, "not exported: ")
-	if err := ToFile(t.Context(), e, c.Session.ID, filepath.Join(dir, "chat.zip"), false); err == nil {
-		t.Error("an archive must be whole")
+	for name, holds := range map[string]string{"chat.html": "not exported: ", "chat.md": "not exported: ", "chat.zip": "conversation.json"} {
+		path := filepath.Join(t.TempDir(), name)
+		warning, err := ToFile(t.Context(), e, c.Session.ID, path, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, warning, true, "left out", "#1 "+c.Attachments[0].Name)
+		expect(t, read(t, path), true, holds)
 	}
-	if left, _ := os.ReadDir(dir); len(left) != 1 {
-		t.Errorf("a failed export left %v", left)
+}
+
+func TestManyImagesKeepTheirPlaces(t *testing.T) {
+	const count = 2*figuresAhead + 3
+	e, _ := fixture(t)
+	change := store.Change{Session: store.NewID(), Create: true, Update: func(s *store.Session) { s.Head = "q" }}
+	question := store.Message{ID: "q", Turn: "q", Role: store.User, Status: store.Complete}
+	for n := 1; n <= count; n++ {
+		var photo bytes.Buffer
+		if err := jpeg.Encode(&photo, image.NewGray(image.Rect(0, 0, n, 8)), nil); err != nil {
+			t.Fatal(err)
+		}
+		info := attach.Info{Kind: attach.KindImage, MediaType: "image/jpeg", Width: n, Height: 8}
+		change.Files = append(change.Files, store.NewFile{Data: photo.Bytes(), Attachment: store.Attachment{Number: n, Info: info}})
+		question.Parts = append(question.Parts, store.Part{Type: store.PartAttachment, Attachment: n}, store.Part{Type: store.PartText, Text: "and"})
+	}
+	change.Messages = []store.Message{question}
+	if _, err := e.Store().Commit(t.Context(), change); err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	page := exported(t, e, change.Session, filepath.Join(dir, "chat.html"))
+	links := regexp.MustCompile(`!\[\\#(\d+) image\]\((.*)\)`).FindAllStringSubmatch(exported(t, e, change.Session, filepath.Join(dir, "chat.md")), -1)
+	if len(links) != count {
+		t.Fatalf("%d images", len(links))
+	}
+	for i, link := range links {
+		header, err := jpeg.DecodeConfig(strings.NewReader(read(t, filepath.Join(dir, link[2]))))
+		if err != nil || header.Width != i+1 || link[1] != fmt.Sprint(i+1) {
+			t.Errorf("image %d is %q, %d wide: %v", i+1, link[0], header.Width, err)
+		}
+		var found bool
+		if _, page, found = strings.Cut(page, fmt.Sprintf(`width="%d" height="8" alt="#%[1]d image"`, i+1)); !found {
+			t.Fatalf("image %d is out of place in the page", i+1)
+		}
 	}
 }

@@ -20,37 +20,31 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 	"github.com/yuin/goldmark/util"
 
+	"gander/attach"
 	"gander/internal/verbatim"
 )
 
 //go:embed page.html
 var pageTemplate string
 
-// A figure is an attachment's block, with its image if it has one.
-type figure struct {
-	Block
-	Source        template.HTMLAttr
-	Width, Height int
-}
+// Src is the attribute that holds the image. The template would only scan it again.
+func (f figure) Src() template.HTMLAttr { return template.HTMLAttr(`src="` + f.Source + `"`) }
 
 // Long reports a scrolled screenshot, which is unreadable at a photo's height.
 func (f figure) Long() bool { return f.Height > 3*f.Width }
 
-// html writes one page. Images are rendered as the template reaches them, so
-// only one is in memory at a time.
 func (j *job) html(ctx context.Context, w io.Writer) error {
-	converter := newConverter()
+	converter, entries := newConverter(), Transcript(j.history)
+	figures := j.figures(entries, func(_ int, image attach.Rendition) (string, error) {
+		return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data), nil
+	})
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"markdown": func(text string) (template.HTML, error) {
 			var out bytes.Buffer
 			err := converter.Convert([]byte(text), &out)
 			return template.HTML(out.String()), err
 		},
-		"figure": func(b Block) (figure, error) {
-			image, err := j.picture(ctx, &b)
-			source := `src="data:` + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data) + `"`
-			return figure{b, template.HTMLAttr(source), image.Width, image.Height}, err
-		},
+		"nextFigure": func() (figure, error) { return figures.next(ctx) },
 	}).Parse(pageTemplate)
 	if err != nil {
 		return err
@@ -58,7 +52,7 @@ func (j *job) html(ctx context.Context, w io.Writer) error {
 	return page.Execute(w, struct {
 		Title, TimeLayout string
 		Entries           []Entry
-	}{Title(j.history.Session), timeLayout, Transcript(j.history)})
+	}{Title(j.history.Session), timeLayout, entries})
 }
 
 // newConverter reads GitHub's Markdown without its HTML and link definitions,

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"gander/attach"
 )
@@ -25,19 +26,19 @@ func (j *job) markdown(ctx context.Context, w io.Writer) (err error) {
 		}
 	}()
 	fmt.Fprintf(w, "# %s\n", literal(Title(j.history.Session)))
-	for _, entry := range Transcript(j.history) {
+	entries := Transcript(j.history)
+	figures := j.figures(entries, images.add)
+	for _, entry := range entries {
 		fmt.Fprintf(w, "\n## %s\n\n*%s*\n", literal(entry.Speaker), entry.Time.Format(timeLayout))
 		for _, b := range entry.Blocks {
-			image, err := j.picture(ctx, &b)
-			if err != nil {
-				return err
-			}
-			if image.Data != nil {
-				link, err := images.add(image)
+			if b.Kind == Attachment {
+				fig, err := figures.next(ctx)
 				if err != nil {
 					return err
 				}
-				fmt.Fprintf(w, "\n![%s](%s)\n", literal(b.Title), link)
+				if b = fig.Block; fig.Source != "" {
+					fmt.Fprintf(w, "\n![%s](%s)\n", literal(b.Title), fig.Source)
+				}
 			}
 			fmt.Fprintf(w, "\n%s\n", markdownBlock(b))
 		}
@@ -98,14 +99,15 @@ func literal(line string) string {
 type imageFolder struct {
 	job     *job
 	path    string
+	mu      sync.Mutex
 	written []string
 }
 
-func (f *imageFolder) add(image attach.Rendition) (link string, err error) {
+func (f *imageFolder) add(n int, image attach.Rendition) (link string, err error) {
 	if err := os.Mkdir(f.path, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", cannotWrite(f.path, err)
 	}
-	name := fmt.Sprintf("image-%d.%s", len(f.written)+1, strings.TrimPrefix(image.MediaType, "image/"))
+	name := fmt.Sprintf("image-%d.%s", n, strings.TrimPrefix(image.MediaType, "image/"))
 	path := filepath.Join(f.path, name)
 	err = f.job.create(path, func(w io.Writer) error {
 		_, err := w.Write(image.Data)
@@ -114,6 +116,8 @@ func (f *imageFolder) add(image attach.Rendition) (link string, err error) {
 	if err != nil {
 		return "", err
 	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	f.written = append(f.written, path)
 	return strings.ReplaceAll(url.QueryEscape(filepath.Base(f.path)), "+", "%20") + "/" + name, nil
 }

@@ -120,6 +120,9 @@ func attachmentBlock(a store.Attachment, p store.Part) Block {
 	if description := cmp.Or(a.Description, a.Caption); description != "" {
 		facts = append(facts, description)
 	}
-	title := fmt.Sprintf("#%d %s", a.Number, cmp.Or(a.Name, string(a.Info.Kind), "attachment"))
-	return Block{Kind: Attachment, Title: plain.Line(title), Text: plain.Line(strings.Join(facts, " · ")), part: p}
+	return Block{Kind: Attachment, Title: attachmentTitle(a), Text: plain.Line(strings.Join(facts, " · ")), part: p}
+}
+
+func attachmentTitle(a store.Attachment) string {
+	return plain.Line(fmt.Sprintf("#%d %s", a.Number, cmp.Or(a.Name, string(a.Info.Kind), "attachment")))
 }
