@@ -38,7 +38,7 @@ func (c *Conversation) Compact(ctx context.Context, w Watcher) error {
 		if i := slices.IndexFunc(items, func(it Item) bool { return it.turn == last.turn }); i > 0 {
 			last = items[i-1]
 		}
-		g := gate{c: c, watcher: w, model: plan.Model}
+		g := gate{conv: c, watcher: w, model: plan.Model}
 		if _, err := g.confirmSharing(ctx, k.scene.Branch, &Plan{}); err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func (g *gate) summarize(ctx context.Context, provider providers.Provider, plan 
 		}
 		summary, rest = prefix(notes, 2*keep), rest[len(excerpt):]
 	}
-	err := g.c.commit(ctx, store.Change{Summary: &store.Summary{Through: through, Text: summary, Model: g.model.ID(), Created: time.Now()}})
+	err := g.conv.commit(ctx, store.Change{Summary: &store.Summary{Through: through, Text: summary, Model: g.model.ID(), Created: time.Now()}})
 	if err == nil {
 		g.watcher.emit(Notice("Older turns were summarised to make room. The transcript is unchanged"))
 	}
@@ -111,35 +111,4 @@ func transcript(items []Item, through string) string {
 		}
 	}
 	return b.String()
-}
-
-func userSays(parts ...providers.Part) []providers.Message {
-	return []providers.Message{{Role: providers.RoleUser, Parts: parts}}
-}
-
-// complete makes a request of gander's own, and returns the reply's text.
-func (g *gate) complete(ctx context.Context, provider providers.Provider, purpose string, req providers.Request) (string, error) {
-	req.Model = g.model
-	if g.model.Thinking {
-		// Not every model can stop thinking, and a tight limit would go on that.
-		req.Effort, req.MaxOutput = providers.EffortOff, req.MaxOutput+2048
-	}
-	if err := g.screen(ctx, &req); err != nil {
-		return "", err
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var text strings.Builder
-	_, err := g.c.engine.trace.stream(ctx, provider, req, traceLine{Purpose: purpose}, func(e providers.Event) {
-		if piece, ok := e.(providers.Text); ok {
-			text.WriteString(string(piece))
-		}
-		if text.Len() > maxReply {
-			cancel()
-		}
-	})
-	if err == nil && blank(text.String()) {
-		err = errors.New("the model gave an empty reply. Try again, or choose another model")
-	}
-	return strings.TrimSpace(text.String()), err
 }

@@ -92,7 +92,7 @@ func (c *Conversation) caption(ctx context.Context, provider providers.Provider,
 		return err
 	}
 	defer file.Release()
-	g := gate{c: c, model: model}
+	g := gate{conv: c, model: model}
 	text, err := g.describe(ctx, provider, file, captionRequest, 80)
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (c *Conversation) StandIn(ctx context.Context, a Attachment, model string, 
 	if err != nil {
 		return Attachment{}, err
 	}
-	g := gate{c: c, watcher: w, model: resolved}
+	g := gate{conv: c, watcher: w, model: resolved}
 	text, err := g.describe(ctx, provider, a.File, standInRequest, 1500)
 	if err != nil {
 		return Attachment{}, err
@@ -130,7 +130,7 @@ func (c *Conversation) StandIn(ctx context.Context, a Attachment, model string, 
 }
 
 func (g *gate) describe(ctx context.Context, provider providers.Provider, file *attach.File, request string, tokens int) (string, error) {
-	scene := Scene{Model: g.model, Policy: g.c.engine.opts.Policy}
+	scene := Scene{Model: g.model, Policy: g.conv.engine.opts.Policy}
 	o := scene.offerImage(store.Attachment{Info: file.Info()}, false)
 	r := rendering{file: file, form: o.form}
 	if err := r.run(ctx); err != nil {

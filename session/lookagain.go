@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
+
 	"gander/attach"
 	"gander/store"
 )
@@ -49,14 +51,14 @@ func runLookAgain(ctx context.Context, call *Call) (Input, error) {
 	case look.Page == 0:
 		look.Page = chosenPages(a)[0]
 	case look.Page < 1 || look.Page > a.Info.Pages():
-		return Input{}, fmt.Errorf("attachment #%d has %s", a.Number, plural(a.Info.Pages(), "page"))
+		return Input{}, fmt.Errorf("attachment #%d has %s", a.Number, english.Plural(a.Info.Pages(), "page", ""))
 	}
 	// Cropping now turns a failure into the tool's result. Its message may name
 	// the file, which must not be stored where erasing would not find it.
 	d := &Decision{Attachment: a, Form: t.scene.offerCrop(a, look).form}
 	key := payloadKey(a.Number, d.Form)
 	if err := t.fill(ctx, &Plan{}, d, key); err != nil {
-		t.tellOnce(label(a) + ": " + err.Error())
+		t.gate.tellOnce(label(a) + ": " + err.Error())
 		return Input{}, fmt.Errorf("attachment #%d cannot be read", a.Number)
 	}
 	t.payloads[key], call.look = d.Payload, &look

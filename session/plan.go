@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"gander/providers"
 	"gander/store"
 )
@@ -202,5 +204,5 @@ func someOf(names []string) string {
 	if len(names) <= most {
 		return strings.Join(names, ", ")
 	}
-	return strings.Join(names[len(names)-most:], ", ") + " and " + plural(len(names)-most, "earlier attachment")
+	return strings.Join(names[len(names)-most:], ", ") + " and " + english.Plural(len(names)-most, "earlier attachment", "")
 }

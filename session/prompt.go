@@ -15,8 +15,8 @@ import (
 	"gander/store"
 )
 
-// A composer turns a conversation and its next message into a prompt.
-type composer struct {
+// A prompter turns a conversation and its next message into a prompt.
+type prompter struct {
 	conv     *Conversation
 	provider providers.Provider
 	settings store.Settings
@@ -32,7 +32,7 @@ type composer struct {
 }
 
 // compose prepares to ask in after parent, or after the head if in is new.
-func (c *Conversation) compose(ctx context.Context, in Input) (*composer, error) {
+func (c *Conversation) compose(ctx context.Context, in Input) (*prompter, error) {
 	provider, model, err := c.resolve(ctx)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func (c *Conversation) compose(ctx context.Context, in Input) (*composer, error)
 		}
 		question.Parent = old.Parent
 	}
-	k := &composer{conv: c, provider: provider, settings: settings, intake: c.intake(h), payloads: map[string][]providers.Part{}}
+	k := &prompter{conv: c, provider: provider, settings: settings, intake: c.intake(h), payloads: map[string][]providers.Part{}}
 	if question.Parts, err = k.intake.parts(ctx, in); err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (c *Conversation) compose(ctx context.Context, in Input) (*composer, error)
 	return k, err
 }
 
-func (k *composer) plan() (*Plan, error) {
+func (k *prompter) plan() (*Plan, error) {
 	for _, a := range k.conv.History().Attachments { // the user may erase one between rounds
 		if i, ok := attachmentIndex(k.intake.records, a.Number); ok && a.Erased {
 			k.intake.records[i] = a
@@ -81,7 +81,7 @@ func (k *composer) plan() (*Plan, error) {
 }
 
 // offered adds look_again once there is something for it to show.
-func (k *composer) offered() []Tool {
+func (k *prompter) offered() []Tool {
 	model := k.scene.Model
 	if model.Tools && model.Takes(providers.Image) && slices.ContainsFunc(k.intake.records, viewable) {
 		return append([]Tool{lookAgain()}, k.tools...)
@@ -137,7 +137,7 @@ func (c *Conversation) Preload(ctx context.Context, in Input) error {
 	return loader.Preload(ctx, k.bareRequest(plan))
 }
 
-func (k *composer) bareRequest(plan *Plan) providers.Request {
+func (k *prompter) bareRequest(plan *Plan) providers.Request {
 	return providers.Request{
 		Model: plan.Model, Tokens: plan.Tokens,
 		Temperature: k.settings.Temperature, MaxOutput: k.settings.MaxOutput, Effort: providers.Effort(k.settings.Effort),
@@ -147,7 +147,7 @@ func (k *composer) bareRequest(plan *Plan) providers.Request {
 // render fills in the payloads of the chosen decisions. It reports whether
 // the plan still holds: an old file may prove unreadable, or a payload larger
 // than was guessed.
-func (k *composer) render(ctx context.Context, plan *Plan, chosen func(*Decision) bool) (holds bool, err error) {
+func (k *prompter) render(ctx context.Context, plan *Plan, chosen func(*Decision) bool) (holds bool, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.NumCPU())
 	bytes, unreadable := plan.Bytes, len(k.scene.Unreadable)
@@ -179,7 +179,7 @@ func (k *composer) render(ctx context.Context, plan *Plan, chosen func(*Decision
 	return len(k.scene.Unreadable) == unreadable && bytes <= cmp.Or(plan.Model.Limits.RequestBytes, unlimited), err
 }
 
-func (k *composer) fill(ctx context.Context, plan *Plan, d *Decision, key string) error {
+func (k *prompter) fill(ctx context.Context, plan *Plan, d *Decision, key string) error {
 	k.mu.Lock()
 	d.Payload = k.payloads[key]
 	k.mu.Unlock()
@@ -216,7 +216,7 @@ func (k *composer) fill(ctx context.Context, plan *Plan, d *Decision, key string
 }
 
 // open finds an attachment's original, and holds it for the rest of the turn.
-func (k *composer) open(ctx context.Context, a store.Attachment) (*attach.File, error) {
+func (k *prompter) open(ctx context.Context, a store.Attachment) (*attach.File, error) {
 	if file := k.intake.files[a.Number]; file != nil {
 		return file, nil
 	}

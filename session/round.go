@@ -67,7 +67,7 @@ func (t *turn) ask(ctx context.Context) ([]store.Part, error) {
 		return nil, cmp.Or(retryErr, err)
 	}
 	t.conv.mu.Lock()
-	t.conv.ceilings[t.model.ID()] = t.scene.Ceiling
+	t.conv.ceilings[t.scene.Model.ID()] = t.scene.Ceiling
 	t.conv.mu.Unlock()
 	return t.stream(ctx, smaller, req)
 }
@@ -80,11 +80,11 @@ func (t *turn) prepare(ctx context.Context) (*Plan, providers.Request, error) {
 	}
 	req := t.bareRequest(plan)
 	req.System, req.Messages, req.Tools, req.Schema = plan.System, plan.messages(), plan.Tools, t.schema
-	if err := t.screen(ctx, &req); err != nil {
+	if err := t.gate.screen(ctx, &req); err != nil {
 		return nil, req, err
 	}
 	for _, notice := range plan.Notices {
-		t.tellOnce(notice)
+		t.gate.tellOnce(notice)
 	}
 	return plan, req, nil
 }
@@ -94,13 +94,13 @@ func (t *turn) settle(ctx context.Context) (*Plan, error) {
 	for {
 		plan, err := t.plan()
 		if err == nil && !t.shared {
-			t.shared, err = t.confirmSharing(ctx, t.sharedHistory(), plan)
+			t.shared, err = t.gate.confirmSharing(ctx, t.sharedHistory(), plan)
 		}
 		if err != nil {
 			return nil, err
 		}
 		if plan.Summarize != "" {
-			if err := t.summarize(ctx, t.provider, plan, plan.Summarize); err != nil {
+			if err := t.gate.summarize(ctx, t.provider, plan, plan.Summarize); err != nil {
 				return nil, err
 			}
 			t.scene.Summaries = t.conv.History().Summaries
@@ -226,7 +226,7 @@ func (t *turn) account(plan *Plan, result providers.Result) {
 		m.Usage.Input += result.Usage.Input
 		m.Usage.Output += result.Usage.Output
 		m.Usage.Cached += result.Usage.CacheRead
-		m.Usage.Cost += t.model.Price.Cost(result.Usage)
+		m.Usage.Cost += t.scene.Model.Price.Cost(result.Usage)
 	})
 	switch result.Stop {
 	case providers.StopLength:

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"gander/providers"
 	"gander/store"
 )
@@ -14,7 +16,7 @@ import (
 // goes to a remote provider.
 func (g *gate) confirmSharing(ctx context.Context, branch []store.Message, plan *Plan) (agreed bool, err error) {
 	private := slices.ContainsFunc(branch, func(m store.Message) bool { return m.Local && !failed(m) })
-	if g.model.Local || !private || slices.Contains(g.c.History().Session.SharedWith, g.model.Provider) {
+	if g.model.Local || !private || slices.Contains(g.conv.History().Session.SharedWith, g.model.Provider) {
 		return false, nil
 	}
 	if g.watcher.Share {
@@ -30,11 +32,11 @@ func (g *gate) confirmSharing(ctx context.Context, branch []store.Message, plan 
 		}
 	}
 	detail := "This conversation has been held on this machine. " + g.model.ID() + " would get the text of " +
-		plural(len(branch), "message") + ", with the names or descriptions of their attachments."
+		english.Plural(len(branch), "message", "") + ", with the names or descriptions of their attachments."
 	if len(sent) > 0 {
 		detail += "\n\nIt would also get these files: " + someOf(sent) + "."
 	}
-	for _, a := range g.c.History().Attachments {
+	for _, a := range g.conv.History().Attachments {
 		if viewable(a) && g.model.Tools && g.model.Takes(providers.Image) && !slices.Contains(sent, label(a)) {
 			reachable = append(reachable, label(a))
 		}
@@ -52,7 +54,7 @@ func (g *gate) confirmSharing(ctx context.Context, branch []store.Message, plan 
 // sharedHistory is the branch, and the replies that a retry or an edit takes
 // the place of: the question they answered is about to be sent too.
 func (t *turn) sharedHistory() []store.Message {
-	if t.model.Local {
+	if t.scene.Model.Local {
 		return nil
 	}
 	h := t.conv.History()

@@ -127,7 +127,7 @@ func (t *turn) runCall(ctx context.Context, request store.Part, call *Call, sibl
 		return nil, errors.New("the user chose not to share this capture")
 	}
 	if call.look != nil {
-		err := t.check(ctx, Outgoing{Text: sizeMarker(findAttachment(t.intake.records, call.look.Attachment).Info), Media: true}, nil)
+		err := t.gate.check(ctx, Outgoing{Text: sizeMarker(findAttachment(t.intake.records, call.look.Attachment).Info), Media: true}, nil)
 		return []store.Part{*call.look}, err
 	}
 	out.Text = t.fitResult(request.Tool, out.Text, siblings)
@@ -154,7 +154,7 @@ func (t *turn) admit(ctx context.Context, in Input) ([]store.Part, error) {
 			out.Text += "\n" + sizeMarker(a.File.Info())
 		}
 	}
-	if err := t.check(ctx, out, nil); err != nil {
+	if err := t.gate.check(ctx, out, nil); err != nil {
 		return nil, err
 	}
 	return t.intake.parts(ctx, in)
@@ -166,7 +166,7 @@ func (t *turn) approve(ctx context.Context, tool Tool, arguments json.RawMessage
 		return true
 	}
 	if t.watcher.Ask == nil {
-		t.tellOnce(tool.Name + " needs approval, and there is no terminal to ask on, so the call was denied")
+		t.gate.tellOnce(tool.Name + " needs approval, and there is no terminal to ask on, so the call was denied")
 		return false
 	}
 	if !tool.Confirm {
@@ -182,7 +182,7 @@ func (t *turn) approve(ctx context.Context, tool Tool, arguments json.RawMessage
 }
 
 func (t *turn) review(ctx context.Context, tool Tool, out Input) bool {
-	q := Question{Topic: AboutCapture, Title: "Show this to " + t.model.ID() + "?", Detail: "The model called " + tool.Name + "."}
+	q := Question{Topic: AboutCapture, Title: "Show this to " + t.scene.Model.ID() + "?", Detail: "The model called " + tool.Name + "."}
 	for _, a := range out.Attachments {
 		if a.File != nil {
 			q.Files = append(q.Files, a.File)
