@@ -2,15 +2,11 @@ package ui
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/agnivade/levenshtein"
 
 	"gander/ui/dialog"
 	"gander/ui/draw"
@@ -101,52 +97,6 @@ func (m *model) completeFile(word string) {
 	}))
 }
 
-// treeRows lists the files under the working folder, nearest first, for as long
-// as a key press can wait.
-func treeRows(ctx context.Context) []dialog.Row {
-	rows, deadline := []dialog.Row{}, time.Now().Add(300*time.Millisecond)
-	for queue := []string{""}; len(queue) > 0 && len(rows) < 20_000 && time.Now().Before(deadline) && ctx.Err() == nil; queue = queue[1:] {
-		for _, row := range folderRows(queue[0], "") {
-			if row.Title = queue[0] + row.Title; !strings.HasSuffix(row.Title, "/") {
-				rows = append(rows, row)
-			} else if !strings.HasSuffix(row.Title, "node_modules/") && row.Note == "" {
-				queue = append(queue, row.Title)
-			}
-		}
-	}
-	return rows
-}
-
-// folderRows lists a folder: its folders, with a slash, then its files. Hidden
-// ones are listed only if typed starts with a dot.
-func folderRows(folder, typed string) []dialog.Row {
-	entries, _ := os.ReadDir(filepath.Clean(folder)) // what cannot be read offers nothing
-	var folders, files []dialog.Row
-	for _, entry := range entries {
-		row, isFolder := dialog.Row{Title: entry.Name()}, entry.IsDir()
-		if entry.Type()&fs.ModeSymlink != 0 {
-			info, err := os.Stat(filepath.Join(folder, entry.Name()))
-			row.Note, isFolder = "link", err == nil && info.IsDir()
-		}
-		switch {
-		case strings.HasPrefix(row.Title, ".") && !strings.HasPrefix(typed, "."):
-		case isFolder:
-			row.Title += "/"
-			folders = append(folders, row)
-		default:
-			files = append(files, row)
-		}
-	}
-	return append(folders, files...)
-}
-
-func expandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
-}
-
 // completeKey handles a key while the list is open, and reports whether it did.
 func (m *model) completeKey(key tea.KeyPressMsg) bool {
 	list, box := &m.completion, m.chat.composer
@@ -201,49 +151,4 @@ func (m *model) completionLines(width int) []string {
 		lines = append(lines, list.rows[i].Line(&m.theme, width, i == list.selected))
 	}
 	return lines
-}
-
-// typedCommand reads the composer as "/name argument". Text that only looks
-// like a command is a message.
-func (m *model) typedCommand() (cmd *command, arg string, ok bool) {
-	text, slashed := strings.CutPrefix(m.chat.composer.Text(), "/")
-	name, arg, _ := strings.Cut(text, " ")
-	cmd, arg = m.keys.named(strings.ToLower(strings.TrimSpace(name))), strings.TrimSpace(arg)
-	return cmd, arg, slashed && cmd != nil && !cmd.keyOnly && (arg == "" || cmd.arg != "")
-}
-
-// runTyped runs the command in the composer, which keeps it if it fails.
-func (m *model) runTyped() bool {
-	cmd, arg, ok := m.typedCommand()
-	if !ok {
-		return false
-	}
-	box := m.chat.composer
-	typed := box.Text()
-	box.SetText("")
-	m.completion.close()
-	if m.fail(m.run(cmd, arg)) && arg != "" {
-		box.SetText(typed)
-	}
-	return true
-}
-
-// mistyped holds back, once, a message that starts with nearly a command's
-// name: a slip in /retention or /private must not send what it was to protect.
-func (m *model) mistyped() bool {
-	text := m.chat.composer.Text()
-	rest, slashed := strings.CutPrefix(text, "/")
-	word, _, _ := strings.Cut(strings.ToLower(rest), " ")
-	if !slashed || len(word) < 4 || len(word) > 20 || m.keys.named(word) != nil || m.completion.meant == text {
-		return false
-	}
-	i := slices.IndexFunc(m.keys.commands, func(cmd *command) bool {
-		return !cmd.keyOnly && levenshtein.ComputeDistance(word, cmd.name) <= min(2, len(cmd.name)/3)
-	})
-	if i < 0 {
-		return false
-	}
-	m.completion.meant = text
-	m.warn("There is no /" + word + ". Did you mean /" + m.keys.commands[i].name + "? " + m.keys.label("send") + " again sends it as a message")
-	return true
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -15,30 +14,10 @@ import (
 	"gander/session"
 	"gander/store"
 	"gander/ui/composer"
-	"gander/ui/dialog"
 )
 
-const (
-	// redrawEvery paces a streaming reply; keys are drawn at once. It is under
-	// the providers' batching period, so that a batch needs no second wake-up.
-	redrawEvery = 34 * time.Millisecond
-	spinEvery   = 120 * time.Millisecond
-	// describeAfter leaves a quick next message time to come first.
-	describeAfter = time.Second
-)
-
-// A job is a request that the user waits for.
-type job struct {
-	cancel func()
-	// activity is shown with a spinner, and is empty while text streams.
-	activity string
-	// sending is the message, until it is in the transcript.
-	sending  string
-	spins    int
-	spinning bool
-	// question holds the job up until the user answers it.
-	question *dialog.List
-}
+// describeAfter leaves a quick next message time to come first.
+const describeAfter = time.Second
 
 // send is what Enter does.
 func (m *model) send() {
@@ -67,100 +46,14 @@ func (m *model) sendQueued(c *chat) {
 		m.rewrite(c, draft)
 		return
 	}
-	m.runTurn(c, draft, func(ctx context.Context, w session.Watcher) (store.Message, error) { return c.conv.Send(ctx, in, w) })
-}
-
-// runTurn streams a reply. If none comes, draft returns to the composer.
-func (m *model) runTurn(c *chat, draft composer.Draft, turn func(context.Context, session.Watcher) (store.Message, error)) {
 	m.runJob(c, "sending", func(ctx context.Context, w session.Watcher) func() {
-		reply, err := turn(ctx, w)
+		reply, err := c.conv.Send(ctx, in, w)
 		return func() { m.turnEnded(c, draft, reply, err) }
 	})
 	c.job.sending = draft.Text
 }
 
-// runJob gives a conversation to one request. The step that work returns runs
-// once the conversation is free again.
-func (m *model) runJob(c *chat, activity string, work func(context.Context, session.Watcher) func()) {
-	c.describing.replace(nil)
-	j := &job{}
-	c.job = j
-	m.setActivity(c, activity)
-	watcher := m.watch(c, j)
-	j.cancel = m.tasks.spawn(func(ctx context.Context) func() {
-		step := work(ctx, watcher)
-		return func() {
-			c.job = nil
-			step()
-			m.sendQueued(c)
-			m.replan(c)
-			m.retire(c)
-		}
-	})
-}
-
-func (m *model) setActivity(c *chat, activity string) {
-	j := c.job
-	if j.activity = activity; activity == "" || j.spinning {
-		return
-	}
-	j.spinning = true
-	var spin func()
-	spin = func() {
-		if j.spinning = c.job == j && j.activity != ""; j.spinning {
-			j.spins++
-			m.tasks.after(spinEvery, spin)
-		}
-	}
-	m.tasks.after(spinEvery, spin)
-}
-
-// watch passes a job's events to the event loop. Text is not passed, as the
-// transcript reads the live reply; it only asks for a redraw now and then.
-func (m *model) watch(c *chat, j *job) session.Watcher {
-	var (
-		due       atomic.Bool
-		drawn     time.Time
-		streaming bool
-	)
-	activity := func(text string) {
-		streaming = text == ""
-		m.tasks.post(func() { m.setActivity(c, text) })
-	}
-	event := func(e session.Event) {
-		switch e := e.(type) {
-		case session.Text, session.Thinking:
-			if !streaming {
-				activity("")
-			} else if !due.Swap(true) {
-				wait := max(time.Millisecond/2, redrawEvery-time.Since(drawn)) // time for the rest of a batch
-				drawn = time.Now().Add(wait)
-				m.tasks.after(wait, func() { due.Store(false) })
-			}
-		case session.Started:
-			m.tasks.post(func() { j.sending = "" })
-			activity("waiting for the model")
-		case session.ToolCalled:
-			activity("running " + e.Name)
-		case session.ToolDone:
-			activity("waiting for the model")
-		case session.Activity:
-			activity(string(e))
-		case session.Notice:
-			m.tasks.post(func() { m.warnOnce(c, string(e)) })
-		}
-	}
-	return session.Watcher{Event: event, Ask: func(ctx context.Context, q session.Question) session.Answer { return m.ask(ctx, c, j, q) }}
-}
-
-// warnOnce leaves out a notice that the transcript shows under the reply.
-func (m *model) warnOnce(c *chat, text string) {
-	live, _ := c.conv.Live()
-	if last, _ := c.last(store.Assistant); text != live.Problem && text != last.Problem {
-		m.warn(text)
-	}
-}
-
+// turnEnded reports how a turn went. If no reply came, draft returns to the composer.
 func (m *model) turnEnded(c *chat, draft composer.Draft, reply store.Message, err error) {
 	answered := reply.Status != "" && reply.Status != store.Failed
 	if err != nil {

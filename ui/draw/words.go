@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"gander/attach"
 	"gander/store"
@@ -51,12 +52,7 @@ func Pictured(info attach.Info) bool {
 func Bytes(n int64) string { return humanize.Bytes(uint64(max(0, n))) }
 
 // Count words a number of things, as in "3 pages".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
-}
+func Count(n int, noun string) string { return english.Plural(n, noun, "") }
 
 // Tokens shortens a count, as in "1.2k".
 func Tokens(n int) string {

@@ -161,7 +161,7 @@ func (c *cache) finish(result loaded) {
 	}
 	c.bytes += pic.cost
 	rows := pic.blocks
-	if e.format.protocol.paints() {
+	if e.format.protocol.driver().paints {
 		rows = tagged(rows, e.id)
 	}
 	e.text = centred(rows, pic.size.X, e.box)

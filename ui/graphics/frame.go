@@ -55,7 +55,7 @@ func (s *Screen) Frame(lines []string, cursor bool) string {
 	s.out.need(s.cache.endFrame())
 	// Painting on the screen's last line could scroll it, so the marker goes there.
 	last := min(len(lines), s.size.Y) - 1
-	if len(lines) == 0 || !s.format.protocol.paints() && s.scene.id == 0 {
+	if len(lines) == 0 || !s.format.protocol.driver().paints && s.scene.id == 0 {
 		return strings.Join(lines, "\n")
 	}
 	lines = slices.Clone(lines)

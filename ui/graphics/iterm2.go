@@ -10,6 +10,15 @@ import (
 	"github.com/charmbracelet/x/ansi/iterm2"
 )
 
+func suitsITerm2(t *terminal) bool {
+	return !t.inTmux && (t.is("iterm2") || t.is("wezterm") || t.is("konsole"))
+}
+
+func prepareITerm2(p *picture, pixels *image.NRGBA) {
+	p.cost += len(pixels.Pix)
+	p.paintWith(250_000, func(r image.Rectangle) string { return encodeITerm2(pixels, r, p.cell) })
+}
+
 // encodeITerm2 returns the sequence that paints r, a whole number of cells of
 // an opaque image, at the cursor.
 func encodeITerm2(m *image.NRGBA, r image.Rectangle, cell image.Point) string {

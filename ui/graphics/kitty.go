@@ -15,6 +15,18 @@ import (
 	"github.com/charmbracelet/x/ansi/kitty"
 )
 
+func suitsKitty(t *terminal) bool { return t.hasPlaceholders() && (!t.inTmux || t.tmux.passthrough) }
+
+// hasPlaceholders goes by name because no query tells: Konsole and WezTerm
+// accept kitty graphics, and then draw the placeholders as garbage.
+func (t *terminal) hasPlaceholders() bool {
+	var minor int
+	if _, err := fmt.Sscanf(t.name(), "kitty(0.%d", &minor); err == nil {
+		return minor >= 28
+	}
+	return t.is("kitty") || t.is("ghostty")
+}
+
 // pieceChunks is how many chunks of an image are sent before a frame gets a turn.
 const pieceChunks = 16
 
@@ -27,11 +39,12 @@ type upload struct {
 	held atomic.Bool
 }
 
-func newUpload(pixels *image.NRGBA, size image.Point) *upload {
+func prepareKitty(p *picture, pixels *image.NRGBA) {
 	var file bytes.Buffer
 	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
 	_ = encoder.Encode(&file, pixels) // fails only on an empty image
-	return &upload{size: size, data: base64.StdEncoding.AppendEncode(nil, file.Bytes())}
+	p.upload = &upload{size: p.size, data: base64.StdEncoding.AppendEncode(nil, file.Bytes())}
+	p.cost += len(pixels.Pix) + len(p.upload.data)
 }
 
 // placeholders returns the text that shows the image. Every cell names its own

@@ -69,23 +69,8 @@ func newPicture(pixels *image.NRGBA, size, shape image.Point, f format) *picture
 	for _, row := range p.blocks {
 		p.cost += 2 * len(row) // here, and padded in the cache
 	}
-	switch f.protocol {
-	case Kitty:
-		p.upload = newUpload(pixels, size)
-		p.cost += len(pixels.Pix) + len(p.upload.data)
-	case Sixel:
-		indexed := quantize(pixels)
-		p.encode = func(r image.Rectangle) string { return encodeSixel(indexed, r) }
-		p.tileArea = sixelTileArea
-		p.cost += len(indexed.Pix)
-	case ITerm2:
-		p.encode = func(r image.Rectangle) string { return encodeITerm2(pixels, r, f.cell) }
-		p.tileArea = iterm2TileArea
-		p.cost += len(pixels.Pix)
-	}
-	if f.protocol.paints() {
-		p.whole = p.tiles(0, size.Y)
-		p.cost += tileBytes(p.whole)
+	if d := f.protocol.driver(); d.prepare != nil {
+		d.prepare(p, pixels)
 	}
 	return p
 }
@@ -133,11 +118,13 @@ type tile struct {
 	sequence string
 }
 
-// The pixels in a tile, which make some 100 kB of a photograph.
-const (
-	sixelTileArea  = 40_000
-	iterm2TileArea = 250_000
-)
+// paintWith encodes the picture in tiles. tileArea is the pixels that make some
+// 100 kB of a photograph.
+func (p *picture) paintWith(tileArea int, encode func(pixels image.Rectangle) string) {
+	p.tileArea, p.encode = tileArea, encode
+	p.whole = p.tiles(0, p.size.Y)
+	p.cost += tileBytes(p.whole)
+}
 
 // tiles encodes rows [from, to) of the picture.
 func (p *picture) tiles(from, to int) []tile {

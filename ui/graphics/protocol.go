@@ -1,10 +1,14 @@
 package graphics
 
 import (
+	"cmp"
 	"fmt"
+	"image"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/colorprofile"
+	"github.com/dustin/go-humanize/english"
 )
 
 // A Protocol is a way of showing pictures in a terminal.
@@ -20,48 +24,57 @@ const (
 	None   Protocol = "none"   // no pictures: the caller shows a caption
 )
 
-// ParseProtocol reads a protocol's name in any letter case. No name means [Auto].
-func ParseProtocol(name string) (Protocol, error) {
-	switch p := Protocol(strings.ToLower(strings.TrimSpace(name))); p {
-	case "":
-		return Auto, nil
-	case Auto, Kitty, Sixel, ITerm2, Blocks, None:
-		return p, nil
-	}
-	return "", fmt.Errorf("unknown image protocol %q. Use auto, kitty, sixel, iterm2, blocks or none", name)
+// A driver is a protocol that shows real pixels.
+type driver struct {
+	name Protocol
+	// suits reports whether the terminal can show pictures this way.
+	suits func(*terminal) bool
+	// prepare adds to a picture what the protocol sends for its pixels.
+	prepare func(*picture, *image.NRGBA)
+	// paints is set if pixels go over the view's half blocks, not in their place.
+	paints bool
 }
 
-// paints reports whether pixels are painted over the view's half blocks.
-func (p Protocol) paints() bool { return p == Sixel || p == ITerm2 }
+// drivers is in order of preference.
+var drivers = []driver{
+	{Kitty, suitsKitty, prepareKitty, false},
+	{ITerm2, suitsITerm2, prepareITerm2, true},
+	{Sixel, suitsSixel, prepareSixel, true},
+}
+
+// driver is the zero driver for a protocol that sends no pixels.
+func (p Protocol) driver() driver {
+	if i := slices.IndexFunc(drivers, func(d driver) bool { return d.name == p }); i >= 0 {
+		return drivers[i]
+	}
+	return driver{}
+}
+
+// ParseProtocol reads a protocol's name in any letter case. No name means [Auto].
+func ParseProtocol(name string) (Protocol, error) {
+	names := []string{string(Auto)}
+	for _, d := range drivers {
+		names = append(names, string(d.name))
+	}
+	names = append(names, string(Blocks), string(None))
+	if p := cmp.Or(strings.ToLower(strings.TrimSpace(name)), string(Auto)); slices.Contains(names, p) {
+		return Protocol(p), nil
+	}
+	return "", fmt.Errorf("unknown image protocol %q. Use %s", name, english.WordSeries(names, "or"))
+}
 
 // protocol chooses from what is known so far.
 func (t *terminal) protocol(override Protocol) Protocol {
-	hasSixel := t.sixel && t.cell().X > 0
 	switch {
 	case t.profile < colorprofile.ANSI256:
 		return None
 	case override != Auto && override != "":
 		return override
-	case t.hasPlaceholders() && (!t.inTmux || t.tmux.passthrough):
-		return Kitty
-	case t.inTmux && hasSixel && t.tmux.sixel:
-		return Sixel
-	case t.inTmux:
-		return Blocks
-	case t.is("iterm2") || t.is("wezterm") || t.is("konsole"):
-		return ITerm2
-	case hasSixel:
-		return Sixel
+	}
+	for _, d := range drivers {
+		if d.suits(t) {
+			return d.name
+		}
 	}
 	return Blocks
-}
-
-// hasPlaceholders goes by name because no query tells: Konsole and WezTerm
-// accept kitty graphics, and then draw the placeholders as garbage.
-func (t *terminal) hasPlaceholders() bool {
-	var minor int
-	if _, err := fmt.Sscanf(t.name(), "kitty(0.%d", &minor); err == nil {
-		return minor >= 28
-	}
-	return t.is("kitty") || t.is("ghostty")
 }

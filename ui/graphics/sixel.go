@@ -11,6 +11,14 @@ import (
 // sixelBand is the height in pixels of one line of sixel characters.
 const sixelBand = 6
 
+func suitsSixel(t *terminal) bool { return t.sixel && t.cell().X > 0 && (!t.inTmux || t.tmux.sixel) }
+
+func prepareSixel(p *picture, pixels *image.NRGBA) {
+	indexed := quantize(pixels)
+	p.cost += len(indexed.Pix)
+	p.paintWith(40_000, func(r image.Rectangle) string { return encodeSixel(indexed, r) })
+}
+
 // encodeSixel returns the sequence that paints r at the cursor. A last partial
 // band is left out, since some terminals would wipe the text below for it.
 //
