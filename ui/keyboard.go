@@ -45,6 +45,11 @@ func (k *keyboard) Read(p []byte) (int, error) {
 	in := p[min(len(k.recent), len(p)/2):]
 	n, err := k.File.Read(in)
 	out := p[:0]
+	// Bubble Tea waits 50 ms for more after these two bytes, though no longer
+	// sequence starts so. It takes kitty's spelling of the same key at once.
+	if n == 2 && k.pasted == 0 && in[0] == ansi.ESC && (in[1] >= 'a' && in[1] <= 'z' || in[1] == '/' || in[1] == ansi.CR) {
+		return copy(p, fmt.Sprintf("\x1b[%d;3u", in[1])), err
+	}
 	for _, b := range in[:n] {
 		copy(k.recent[:], k.recent[1:])
 		k.recent[len(k.recent)-1] = b
