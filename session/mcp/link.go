@@ -3,12 +3,12 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
+	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -18,54 +18,117 @@ import (
 	"gander/session"
 )
 
-// A link is the connection to one server.
+// rest is how long a server that could not start is left alone.
+const rest = 30 * time.Second
+
+// A link is the way to one server, through as many connections as it takes.
 type link struct {
 	server  Server
+	options Options
 	life    context.Context // ends when the pool closes
-	settled chan struct{}   // closed once the server is ready or has failed
 	log     tail
 
-	mu    sync.Mutex
-	state Status
+	mu      sync.Mutex
+	latest  *connection
+	tools   []session.Tool // outlast a server that stops, so that a call can start it again
+	err     error          // why there is no connection
+	retryAt time.Time      // zero unless the latest attempt to start failed
 }
 
-func newLink(life context.Context, server Server) *link {
-	server.Timeout = cmp.Or(server.Timeout, time.Minute)
-	return &link{server: server, life: life, settled: make(chan struct{}), state: Status{Name: server.Name, Starting: true}}
+// A connection is one run of a server, or one session with it.
+type connection struct {
+	ready   chan struct{} // closed once session is set
+	ended   chan struct{} // closed once err is set, and any process is gone
+	session *sdk.ClientSession
+	err     error
+}
+
+// wait returns the session once it is ready.
+func (c *connection) wait(ctx context.Context) (*sdk.ClientSession, error) {
+	select {
+	case <-c.ready:
+		return c.session, nil
+	case <-c.ended:
+		return nil, c.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// connect returns the connection, which it begins if there is none.
+func (l *link) connect() *connection {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.latest == nil || l.err != nil && l.life.Err() == nil {
+		l.latest, l.err = &connection{ready: make(chan struct{}), ended: make(chan struct{})}, nil
+		go l.run(l.latest)
+	}
+	return l.latest
+}
+
+func (l *link) current() *connection {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.latest
+}
+
+// offer returns the tools. For a server that could not start, it tries again in
+// the background.
+func (l *link) offer() []session.Tool {
+	l.mu.Lock()
+	tools, due := l.tools, !l.retryAt.IsZero() && time.Now().After(l.retryAt)
+	l.mu.Unlock()
+	if due {
+		l.connect()
+	}
+	return tools
 }
 
 func (l *link) status() Status {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.state
+	return Status{
+		Name: l.server.Name, Starting: l.err == nil && l.latest.session == nil,
+		Tools: slices.Clone(l.tools), Err: l.err, Log: l.log.String(),
+	}
 }
 
-func (l *link) settle(tools []session.Tool, err error) {
+func (l *link) setTools(c *connection, conn *sdk.ClientSession, tools []session.Tool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.state.Starting {
-		close(l.settled)
+	l.tools, l.retryAt = tools, time.Time{}
+	if c.session == nil {
+		c.session = conn
+		close(c.ready)
 	}
-	l.state = Status{Name: l.server.Name, Tools: tools, Err: err}
 }
 
-// run holds the connection until it breaks or the pool closes.
-func (l *link) run(version string, report func(error)) {
-	err := l.serve(version)
-	if l.life.Err() == nil {
-		report(err)
+// run holds a connection until it breaks or the pool closes. Of several failures
+// to start in a row, it reports the first.
+func (l *link) run(c *connection) {
+	defer close(c.ended)
+	c.err = l.serve(c)
+	next := "It is started again when one of its tools is called"
+	l.mu.Lock()
+	known := !l.retryAt.IsZero()
+	if l.err = c.err; c.session == nil {
+		l.tools, l.retryAt = nil, time.Now().Add(rest)
+		next = "The chat goes on without its tools; gander doctor says more"
 	}
-	l.settle(nil, err)
+	l.mu.Unlock()
+	if report := l.options.Report; report != nil && !known && l.life.Err() == nil {
+		report(fmt.Sprintf("the MCP server %s %v. %s", l.server.Name, c.err, next))
+	}
 }
 
-func (l *link) serve(version string) error {
+func (l *link) serve(c *connection) error {
 	transport, cleanUp, err := l.transport()
 	if err != nil {
 		return fmt.Errorf("could not start: %w", err)
 	}
 	defer cleanUp()
 	changed := make(chan struct{}, 1)
-	client := sdk.NewClient(&sdk.Implementation{Name: "gander", Version: cmp.Or(version, "unknown")}, &sdk.ClientOptions{
+	client := sdk.NewClient(&sdk.Implementation{Name: "gander", Version: cmp.Or(l.options.Version, "unknown")}, &sdk.ClientOptions{
 		Capabilities: &sdk.ClientCapabilities{}, // no roots, sampling or forms
 		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) {
 			select {
@@ -88,7 +151,7 @@ func (l *link) serve(version string) error {
 		if err != nil {
 			return err
 		}
-		l.settle(tools, nil)
+		l.setTools(c, conn, tools)
 		select {
 		case <-changed:
 		case err := <-ended:
@@ -99,7 +162,8 @@ func (l *link) serve(version string) error {
 	}
 }
 
-// explain words a failure. It leaves out the URL, which may hold a token.
+// explain words a failure. Of the URL it leaves only the host: the rest may hold
+// a token, and a model reads the errors of calls.
 func (l *link) explain(ctx context.Context, what string, err error) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Errorf("did not answer within %s", l.server.Timeout)
@@ -108,59 +172,9 @@ func (l *link) explain(ctx context.Context, what string, err error) error {
 	if errors.Is(err, syscall.EPIPE) || errors.Is(err, io.EOF) {
 		cause = "it ended without answering"
 	}
-	if _, secret, ok := strings.Cut(l.server.URL, "?"); ok {
-		cause = strings.ReplaceAll(cause, "?"+secret, "")
+	if u, err := url.Parse(l.server.URL); err == nil && u.Host != "" {
+		address := regexp.MustCompile(`//([^\s"/]*@)?` + regexp.QuoteMeta(u.Host) + `[^\s"]*`)
+		cause = address.ReplaceAllLiteralString(cause, "//"+u.Host)
 	}
 	return fmt.Errorf("%s: %s", what, cause)
-}
-
-func (l *link) list(conn *sdk.ClientSession) ([]session.Tool, error) {
-	if offers := conn.InitializeResult().Capabilities; offers == nil || offers.Tools == nil {
-		return nil, nil
-	}
-	ctx, cancel := context.WithTimeout(l.life, l.server.Timeout)
-	defer cancel()
-	var tools []session.Tool
-	listed := map[string]bool{}
-	for tool, err := range conn.Tools(ctx, nil) {
-		if err != nil {
-			return nil, l.explain(ctx, "could not list its tools", err)
-		}
-		if listed[tool.Name] {
-			continue
-		}
-		listed[tool.Name] = true
-		tools = append(tools, session.Tool{
-			Name: tool.Name, Description: tool.Description, Schema: objectSchema(tool.InputSchema),
-			Confirm: !slices.Contains(l.server.Approve, tool.Name) && !slices.Contains(l.server.Approve, "*"),
-			Run: func(ctx context.Context, call *session.Call) (session.Input, error) {
-				return l.call(ctx, conn, tool.Name, call.Arguments)
-			},
-		})
-	}
-	return tools, nil
-}
-
-// objectSchema adds the two keys without which providers refuse a whole request.
-func objectSchema(decoded any) json.RawMessage {
-	schema, ok := decoded.(map[string]any)
-	if !ok {
-		return nil
-	}
-	if schema["type"] = "object"; schema["properties"] == nil {
-		schema["properties"] = struct{}{}
-	}
-	encoded, _ := json.Marshal(schema) // it came from JSON
-	return encoded
-}
-
-func (l *link) call(ctx context.Context, conn *sdk.ClientSession, tool string, arguments json.RawMessage) (session.Input, error) {
-	ctx, cancel := context.WithTimeout(ctx, l.server.Timeout)
-	defer cancel()
-	defer context.AfterFunc(l.life, cancel)()
-	result, err := conn.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: arguments})
-	if err != nil {
-		return session.Input{}, fmt.Errorf("the MCP server %s %w", l.server.Name, l.explain(ctx, "failed", err))
-	}
-	return input(ctx, tool, result)
 }

@@ -11,12 +11,15 @@
 // Every call needs the user's consent unless [Server.Approve] names the tool.
 // Images, audio and resources in a result become attachments. A link to a
 // resource stays a link: nothing is fetched.
+//
+// A server that stops keeps its tools, and is started again when one of them is
+// called. A call is never repeated. A server that cannot start has no tools, and
+// [Pool.Tools] tries it again in the background, at most twice a minute.
 package mcp
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -53,9 +56,8 @@ type Options struct {
 
 // Pool is a set of servers. It is safe for concurrent use.
 type Pool struct {
-	links   []*link
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	links []*link
+	stop  context.CancelFunc
 
 	mu    sync.Mutex
 	names names
@@ -66,20 +68,15 @@ func Start(servers []Server, o Options) *Pool {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &Pool{stop: stop, names: newNames(o.Taken)}
 	for _, server := range servers {
-		l := newLink(ctx, server)
+		server.Timeout = cmp.Or(server.Timeout, time.Minute)
+		l := &link{server: server, options: o, life: ctx}
+		l.connect()
 		p.links = append(p.links, l)
-		p.running.Go(func() {
-			l.run(o.Version, func(err error) {
-				if o.Report != nil {
-					o.Report(fmt.Sprintf("the MCP server %s %v. The chat goes on without its tools; gander doctor says more", server.Name, err))
-				}
-			})
-		})
 	}
 	return p
 }
 
-// Tools returns the tools of the servers that are ready, and never waits. It
+// Tools returns the tools of the servers that have started, and never waits. It
 // fits [session.Options.BeforeTurn].
 func (p *Pool) Tools(context.Context, *session.Conversation) ([]session.Tool, error) {
 	var (
@@ -87,7 +84,7 @@ func (p *Pool) Tools(context.Context, *session.Conversation) ([]session.Tool, er
 		owners []toolID
 	)
 	for _, l := range p.links {
-		for _, tool := range l.status().Tools {
+		for _, tool := range l.offer() {
 			tools, owners = append(tools, tool), append(owners, toolID{l.server.Name, tool.Name})
 		}
 	}
@@ -117,12 +114,8 @@ type Status struct {
 func (p *Pool) Wait(ctx context.Context) []Status {
 	all := make([]Status, len(p.links))
 	for i, l := range p.links {
-		select {
-		case <-l.settled:
-		case <-ctx.Done():
-		}
+		_, _ = l.current().wait(ctx) // the status has the outcome
 		all[i] = l.status()
-		all[i].Tools, all[i].Log = slices.Clone(all[i].Tools), l.log.String()
 	}
 	return all
 }
@@ -130,5 +123,7 @@ func (p *Pool) Wait(ctx context.Context) []Status {
 // Close disconnects, and ends the servers that Start began.
 func (p *Pool) Close() {
 	p.stop()
-	p.running.Wait()
+	for _, l := range p.links {
+		<-l.current().ended
+	}
 }

@@ -11,9 +11,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -65,7 +67,12 @@ func newServer() *sdk.Server {
 	say("say.back", arguments)
 	say("env", func(*sdk.CallToolRequest) string { return strings.Join(os.Environ(), "\n") })
 	say("pid", func(*sdk.CallToolRequest) string { return fmt.Sprint(os.Getpid()) })
-	say("die", func(*sdk.CallToolRequest) string { os.Exit(1); return "" })
+	say("die", func(*sdk.CallToolRequest) string {
+		deaths, _ := os.ReadFile(os.Getenv("TEST_MCP_DEATHS"))
+		_ = os.WriteFile(os.Getenv("TEST_MCP_DEATHS"), append(deaths, 'x'), 0o600)
+		os.Exit(1)
+		return ""
+	})
 	say("grow", func(*sdk.CallToolRequest) string { say("grown", arguments); return "done" })
 	add("stall", func(ctx context.Context, _ *sdk.CallToolRequest) sdk.CallToolResult {
 		<-ctx.Done()
@@ -237,15 +244,93 @@ func TestToolsDoesNotWaitForAServer(t *testing.T) {
 	}
 }
 
-func TestAServerThatDiesLosesItsTools(t *testing.T) {
-	pool, problems := start(t, child("frail", "serve"))
-	if _, err := call(t, pool, "die", "{}"); err == nil {
-		t.Error("the call must fail")
+func TestAServerThatDiesIsStartedAgainByTheNextCall(t *testing.T) {
+	server, deaths := child("frail", "serve"), filepath.Join(t.TempDir(), "deaths")
+	server.Env["TEST_MCP_DEATHS"] = deaths
+	pool, problems := start(t, server)
+	pids := map[string]bool{}
+	for round := 1; round <= 3; round++ {
+		if _, err := call(t, pool, "die", "{}"); err == nil || !strings.Contains(err.Error(), "may have had its effect") {
+			t.Fatalf("the fatal call gave %v", err)
+		}
+		out, err := call(t, pool, "pid", "{}")
+		if pids[out.Text] = true; err != nil || len(pids) != round {
+			t.Fatalf("the next call gave %q, %v", out.Text, err)
+		}
+		if problem := <-problems; !strings.Contains(problem, "frail stopped") {
+			t.Error(problem)
+		}
+		if noted, _ := os.ReadFile(deaths); len(noted) != round {
+			t.Fatalf("%d fatal calls ran %d times", round, len(noted))
+		}
 	}
-	if problem := <-problems; !strings.Contains(problem, "frail stopped") {
+}
+
+// restartable serves sessions that forget ends, and refuses everything while down.
+func restartable(t *testing.T) (server Server, down *atomic.Bool, forget func()) {
+	var handler atomic.Pointer[sdk.StreamableHTTPHandler]
+	forget = func() {
+		fresh := newServer()
+		handler.Store(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return fresh }, nil))
+	}
+	forget()
+	down = new(atomic.Bool)
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if down.Load() {
+			http.Error(w, "closed", http.StatusForbidden)
+			return
+		}
+		handler.Load().ServeHTTP(w, r)
+	}))
+	t.Cleanup(web.Close)
+	return Server{Name: "web", URL: web.URL}, down, forget
+}
+
+func TestASessionThatTheServerForgotIsMadeAgain(t *testing.T) {
+	server, _, forget := restartable(t)
+	pool, _ := start(t, server)
+	forget()
+	_, _ = call(t, pool, "pid", "{}") // which may be how the client finds out
+	if _, err := call(t, pool, "pid", "{}"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAServerThatCouldNotStartIsTriedAgainAfterARest(t *testing.T) {
+	server, down, _ := restartable(t)
+	down.Store(true)
+	pool, problems := start(t, server)
+	<-problems
+	l := pool.links[0]
+	retry := func(after time.Duration) (tried bool) {
+		before := l.current()
+		l.mu.Lock()
+		l.retryAt = time.Now().Add(rest - after)
+		l.mu.Unlock()
+		find(t, pool, "pid")
+		pool.Wait(t.Context())
+		return l.current() != before
+	}
+	if retry(0) || !retry(2*rest) || len(problems) > 0 {
+		t.Errorf("want one more try, after the rest, and no new report; got %d", len(problems))
+	}
+	down.Store(false)
+	retry(2 * rest)
+	if _, err := call(t, pool, "pid", "{}"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestErrorsLeaveOutTheSecretsInAURL(t *testing.T) {
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, "http://"+r.Host+r.URL.String(), http.StatusTemporaryRedirect)
+	}))
+	defer web.Close()
+	host := strings.TrimPrefix(web.URL, "http://")
+	_, problems := start(t, Server{Name: "web", URL: "http://secret-user@" + host + "/s/secret-path/mcp?key=secret-query"})
+	if problem := <-problems; strings.Contains(problem, "secret") || !strings.Contains(problem, host) {
 		t.Error(problem)
 	}
-	eventually(t, "its tools are gone", func() bool { _, ok := find(t, pool, "pid"); return !ok })
 }
 
 func TestACallThatHangsEnds(t *testing.T) {
