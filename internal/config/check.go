@@ -91,6 +91,8 @@ func (c *Config) check() error {
 	for _, name := range slices.Sorted(maps.Keys(c.Models)) {
 		_, err := registry.New(registry.Config{Models: map[string]registry.Override{name: c.Models[name]}})
 		k.blame(err, "models", name)
+		provider, _, _ := strings.Cut(name, "/")
+		k.require(name == "" || c.hasProvider(provider), "would match no model. Start it with a provider's name, as in [models.\"ollama/llava\"]", "models", name)
 	}
 	choose(k, &c.Attachments.Images, Retentions, "attachments", "images")
 	choose(k, &c.Attachments.Documents, Retentions, "attachments", "documents")
@@ -108,6 +110,17 @@ func (c *Config) check() error {
 		k.server(c.MCP[name], name)
 	}
 	return errors.Join(k.mistakes...)
+}
+
+func (c *Config) hasProvider(name string) bool {
+	for configured := range c.Providers {
+		if strings.EqualFold(configured, name) {
+			return true
+		}
+	}
+	// Only a built-in provider needs no type.
+	_, err := registry.New(registry.Config{Providers: map[string]registry.Endpoint{strings.ToLower(name): {}}})
+	return err == nil
 }
 
 func (k *checker) chat(c *Chat, table ...string) {
@@ -131,6 +144,7 @@ func (k *checker) guards(g *Guards) {
 			continue
 		}
 		k.require(!pattern.MatchString(""), fmt.Sprintf("has a pattern, number %d, that matches empty text. Use + in place of * or ?", i+1), "guards", "redact")
+		k.require(!strings.Contains(text, "\b"), fmt.Sprintf(`has a pattern, number %d, whose \b is a backspace. Put it in single quotes`, i+1), "guards", "redact")
 		g.patterns = append(g.patterns, pattern)
 	}
 }
@@ -139,7 +153,7 @@ func (k *checker) server(s Server, name string) {
 	k.require(len(s.Command) > 0 != (s.URL != ""), "needs a command or a url. Give exactly one", "mcp", name)
 	k.require(s.URL == "" || len(s.Env) == 0, "is for a server that has a command. Use headers", "mcp", name, "env")
 	k.require(s.URL != "" || len(s.Headers) == 0, "is for a server that has a url. Use env", "mcp", name, "headers")
-	k.require(s.Timeout >= 0, "is negative. Give it in seconds", "mcp", name, "timeout")
+	k.require(s.Timeout >= 0 && s.Timeout <= 1e9, "is out of range. Give it in seconds", "mcp", name, "timeout")
 	if s.URL != "" {
 		u, err := url.Parse(s.URL)
 		k.require(err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https"),

@@ -142,6 +142,8 @@ func (c *Config) Engine() session.Options {
 	}
 	if len(c.Guards.patterns) > 0 {
 		o.Guards = append(o.Guards, session.Redactor(c.Guards.patterns...))
+		// In any other mode the model could read what was to be redacted.
+		o.Policy.PDF = cmp.Or(a.PDF, session.PDFText)
 	}
 	return o
 }

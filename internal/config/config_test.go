@@ -124,10 +124,16 @@ func TestMistakesGiveTheirLineAndAWayOut(t *testing.T) {
 		"system = 'a'\nsystem = 'b'":                       "line 2",
 		"[guards]\nredact = ['(']":                         "line 2: guards.redact: error parsing regexp",
 		"[guards]\nredact = ['x*']":                        "matches empty text",
+		`guards.redact = ["\bsecret\b"]`:                   "is a backspace. Put it in single quotes",
+		`guards.redact = ["\d+"]`:                          "backslashes in single quotes",
+		`mcp.x.command = ["C:\Users\x.exe"]`:               "backslashes in single quotes",
+		"mcp.x = { command = ['x'], timeout = inf }":       "timeout is out of range",
+		"\n[models.llava]\ncontext = 1":                    "line 2: models.llava would match no model",
+		"[models.'olama/llava']":                           "would match no model",
 		"\n[mcp.x]\napprove = ['a']":                       "line 2: mcp.x needs a command or a url",
 		"[mcp.x]\nurl = 'example.com'":                     "line 2: mcp.x.url is not a web address",
 		"\n[providers.x]\ntype = 'opnai'":                  "line 2: providers.x has no known type",
-		"\n[models.'a/b']\ninput = ['video']":              `line 2: models."a/b" has the unknown input "video"`,
+		"\n[models.'echo/b']\ninput = ['video']":           `line 2: models."echo/b" has the unknown input "video"`,
 		"[ui]\n\ntheme = 'nope'":                           "line 3",
 		"[ui]\ngraphics = 'vga'":                           "line 2",
 		"\n[themes.mine]\naccent = 'orangey'":              "line 2",
@@ -159,6 +165,12 @@ func TestAFileAsPeopleSaveItReadsTheSame(t *testing.T) {
 		if s := c.Defaults(); s.System != "Sé\nbreve" || s.Effort != "low" || c.Engine().Policy.Media != store.Never || c.Guards.RemoteMedia != session.Block {
 			t.Errorf("%s: got %+v", name, c)
 		}
+	}
+}
+
+func TestAnyProvidersModelsCanBeCorrected(t *testing.T) {
+	for name := range strings.FieldsSeq("Work Ollama openai azure anthropic gemini bedrock llamacpp lmstudio vllm litellm openrouter echo") {
+		parse(t, "providers.work = { type = 'ollama' }\n[models.'"+name+"/x']\n[models."+name+"]")
 	}
 }
 

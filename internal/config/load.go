@@ -91,6 +91,8 @@ func (s source) explain(err error) error {
 		message = `there are curly quotes. Use straight ones, as in "this"`
 	case strings.HasPrefix(text, "```"):
 		message = "there is a Markdown fence. Remove the line"
+	case strings.Contains(text, `\`) && strings.Contains(message, "escape"):
+		message += `. Put a path or a pattern that has backslashes in single quotes, as in 'C:\this'`
 	default:
 		message += `. Write each setting once, as key = "text", and save the file as UTF-8`
 	}
