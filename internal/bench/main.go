@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -16,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"gander/internal/testenv"
+	"gander/internal/testhome"
 )
 
 // A bench is one run of the command: its flags and its folders.
@@ -71,10 +70,7 @@ func (b *bench) enterNamespace() {
 	temp := must(os.MkdirTemp("", "gander-bench-"))
 	defer os.RemoveAll(temp)
 	if b.gander == "" {
-		b.gander = filepath.Join(temp, "built")
-		build := exec.Command("go", "build", "-o", b.gander, ".")
-		build.Dir = testenv.Root()
-		output(build)
+		b.gander = must(testhome.Build(must(os.MkdirTemp(temp, "built-"))))
 	}
 	// The linker leaves its output cached in huge pages, which adds some 30 MB
 	// to the resident memory of a program that has not been copied since.
@@ -150,10 +146,4 @@ func attempt(work func()) (err error) {
 }
 
 // output runs a command that must succeed.
-func output(cmd *exec.Cmd) string {
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		fail("%.200s: %w\n%s", cmd, err, exit.Stderr)
-	}
-	return strings.TrimSpace(string(must(out, err)))
-}
+func output(cmd *exec.Cmd) string { return must(testhome.Output(cmd)) }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"gander/internal/testhome"
 	"gander/internal/testserver"
 	"gander/session"
 	"gander/store"
@@ -57,7 +58,7 @@ func withFile(args []string, flag, file string) []string {
 	return args
 }
 
-func (s *stage) data() string { return filepath.Join(s.dir, "data") }
+func (s *stage) data() string { return s.scratch.Data() }
 
 func (b *bench) ganderProgram() *program {
 	return &program{
@@ -65,15 +66,11 @@ func (b *bench) ganderProgram() *program {
 		configure: func(s *stage) []string {
 			config := fmt.Sprintf("model = 'ollama/%s'", s.model)
 			if s.url == s.server.URL {
-				config = fmt.Sprintf(`model = 'bench/%s'
-providers.bench = {type = '%s', base_url = '%s', api_key_env = '%s', local = true}
-models.'bench/%[1]s'.context = %[5]d`,
-					s.model, s.wire, s.server.Endpoint(s.wire).BaseURL, testserver.KeyEnv, s.server.Models()[0].Context)
+				config = fmt.Sprintf("model = 'bench/%s'\nmodels.'bench/%[1]s'.context = %d", s.model, s.server.Models()[0].Context) +
+					testhome.Provider("bench", s.server, s.wire) + "local = true"
 			}
-			return []string{
-				"GANDER_CONFIG=" + s.write("config.toml", config), "GANDER_DATA_DIR=" + s.data(),
-				"GANDER_PASSPHRASE=" + passphrase, testserver.KeyEnv + "=" + testserver.Key,
-			}
+			check(s.scratch.Configure(config))
+			return []string{"GANDER_PASSPHRASE=" + passphrase}
 		},
 		chat:     func(*stage) []string { return nil },
 		ask:      func(_ *stage, file string) []string { return withFile([]string{"ask", question}, "-a", file) },
@@ -168,7 +165,7 @@ func crush() *program {
 }
 
 func rememberInCrush(s *stage, c store.Conversation) {
-	db := must(sql.Open("sqlite3", filepath.Join(s.dir, "work", ".crush", "crush.db")))
+	db := must(sql.Open("sqlite3", filepath.Join(s.scratch.Work, ".crush", "crush.db")))
 	defer db.Close()
 	tx := must(db.Begin())
 	now := time.Now().Unix()

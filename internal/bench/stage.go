@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"gander/internal/testhome"
 	"gander/internal/testserver"
 )
 
@@ -24,6 +25,7 @@ type stage struct {
 	server     *testserver.Server
 	url, model string // what the program talks to
 	home, dir  string
+	scratch    *testhome.Home // in dir
 	graphics   string
 	terminals  []*terminal
 
@@ -45,6 +47,7 @@ func (b *bench) perform(name string, p *program, work func(*stage) []figure) (fi
 	}
 	defer os.RemoveAll(s.dir)
 	s.newServer()
+	s.scratch = must(testhome.New(s.dir, s.url))
 	defer func() { s.server.Close() }()
 	err := attempt(func() { figures = work(s) })
 	if err != nil {
@@ -89,14 +92,10 @@ func failedRun() figure { return figure{note: "failed"} }
 
 // command runs the program with nothing of the user's environment but PATH.
 func (s *stage) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(s.program.path, args...)
-	cmd.Dir = filepath.Join(s.dir, "work")
-	check(os.MkdirAll(cmd.Dir, 0o700))
 	check(os.MkdirAll(s.home, 0o700))
-	cmd.Env = append(s.program.configure(s),
-		"HOME="+s.home, "PATH="+os.Getenv("PATH"), "TMPDIR="+s.dir, "OLLAMA_HOST="+s.url, "DO_NOT_TRACK=1",
-		"TERM=xterm-256color", "COLORTERM=truecolor", "LANG=C.UTF-8")
-	return cmd
+	s.scratch.Ollama = s.url
+	s.scratch.Env = append(s.program.configure(s), "HOME="+s.home, "DO_NOT_TRACK=1", "TERM=xterm-256color", "COLORTERM=truecolor")
+	return s.scratch.Adopt(exec.Command(s.program.path, args...))
 }
 
 // write makes a file in the stage's folder, and returns its path.

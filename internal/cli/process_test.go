@@ -108,7 +108,7 @@ func TestAReaderThatLeavesStopsTheReply(t *testing.T) {
 // Each command is a new process, so every follow-up comes after a restart.
 func TestRetentionOnRealOllama(t *testing.T) {
 	s := newSandbox(t, `model = "ollama/tiny-vision"`)
-	s.url = realserver.Ollama(t)
+	s.Ollama = realserver.Ollama(t)
 	for _, c := range []struct{ mode, later string }{{"never", "I see no image."}, {"drop", "I see no image."}, {"keep", "I see red."}} {
 		if got := s.run("ask", "-a", "red.png", "--retention", c.mode, "Colour?"); got != "I see red." {
 			t.Errorf("%s: first %q", c.mode, got)
@@ -116,7 +116,7 @@ func TestRetentionOnRealOllama(t *testing.T) {
 		if got := s.run("ask", "-c", "And now?"); got != c.later {
 			t.Errorf("%s: later %q, want %q", c.mode, got, c.later)
 		}
-		kept, _ := filepath.Glob(filepath.Join(s.dir, "data", "attachments", s.stored()[0].ID, "*"))
+		kept, _ := filepath.Glob(s.Data("attachments", s.stored()[0].ID, "*"))
 		if len(kept) == 0 != (c.mode == "never") {
 			t.Fatalf("%s: stored %q", c.mode, kept)
 		}

@@ -4,19 +4,20 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"image"
 	"image/color"
 	"image/png"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gander/internal/export"
+	"gander/internal/testhome"
 	"gander/internal/testserver"
 )
 
@@ -48,64 +49,41 @@ func serveMCP() {
 	_ = server.Run(context.Background(), &sdk.StdioTransport{})
 }
 
-// isolated is an environment with nothing of the user's but the cache of the
-// compiled PDF engine. Its only provider is the Ollama at url.
-func isolated(dir, url string) []string {
+// furnish gives a home a picture, and the user's cache of the compiled PDF engine.
+func furnish(h *testhome.Home) error {
 	cache, _ := os.UserCacheDir()
-	return []string{
-		"HOME=" + dir, "XDG_CACHE_HOME=" + cache, "OLLAMA_HOST=" + url,
-		"GANDER_CONFIG=" + filepath.Join(dir, "config.toml"), "GANDER_DATA_DIR=" + filepath.Join(dir, "data"),
-	}
-}
-
-// furnish gives a folder a picture, and a config unless it has one.
-func furnish(dir string) error {
-	config, err := os.OpenFile(filepath.Join(dir, "config.toml"), os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	config.Close()
-	return os.WriteFile(filepath.Join(dir, "red.png"), redPicture(), 0o600)
+	h.Env = append(h.Env, "XDG_CACHE_HOME="+cache)
+	return os.WriteFile(filepath.Join(h.Work, "red.png"), redPicture(), 0o600)
 }
 
 // A sandbox runs gander where a script cannot: on a terminal, or many at once.
 type sandbox struct {
 	*testserver.Server
-	t        *testing.T
-	dir, url string
+	*testhome.Home
+	t *testing.T
 }
 
 func newSandbox(t *testing.T, config string) *sandbox {
 	t.Helper()
 	t.Parallel()
-	s := &sandbox{Server: testserver.New(t), t: t, dir: t.TempDir()}
-	s.url = s.URL
-	if err := os.WriteFile(filepath.Join(s.dir, "config.toml"), []byte(config), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if err := furnish(s.dir); err != nil {
+	server := testserver.New(t)
+	s := &sandbox{Server: server, Home: testhome.ForTest(t, server.URL), t: t}
+	if err := errors.Join(s.Configure(config), furnish(s.Home)); err != nil {
 		t.Fatal(err)
 	}
 	return s
 }
 
-func (s *sandbox) command(args ...string) *exec.Cmd {
-	cmd := exec.Command("gander", args...)
-	cmd.Dir, cmd.Env = s.dir, append(isolated(s.dir, s.url), "PATH="+os.Getenv("PATH"))
-	return cmd
-}
+func (s *sandbox) command(args ...string) *exec.Cmd { return s.Adopt(exec.Command("gander", args...)) }
 
 // run returns what a command that must succeed printed.
 func (s *sandbox) run(args ...string) string {
 	s.t.Helper()
-	var problems strings.Builder
-	cmd := s.command(args...)
-	cmd.Stderr = &problems
-	out, err := cmd.Output()
+	out, err := testhome.Output(s.command(args...))
 	if err != nil {
-		s.t.Errorf("gander %q: %v\n%s", args, err, &problems)
+		s.t.Error(err)
 	}
-	return strings.TrimSpace(string(out))
+	return out
 }
 
 // stored returns every conversation, the latest first.

@@ -11,12 +11,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gander/internal/testenv"
+	"gander/internal/testhome"
 	"gander/internal/testserver"
 )
 
@@ -38,8 +40,14 @@ func scripts(dir string, vars ...string) testscript.Params {
 			s := testserver.Start()
 			env.Defer(s.Close)
 			env.Values[serverKey{}] = s
-			env.Vars = append(append(env.Vars, isolated(env.WorkDir, s.URL)...), vars...)
-			return furnish(env.WorkDir)
+			h, err := testhome.New(env.WorkDir, s.URL)
+			if err != nil {
+				return err
+			}
+			h.Work = env.WorkDir
+			err = furnish(h)
+			env.Vars = slices.Concat(env.Vars, h.Environ(), vars)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// say CHUNK... queues a reply. Go's escapes work in the chunks.

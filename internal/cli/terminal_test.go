@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"image/color"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -173,7 +172,7 @@ func TestTheScreenGetsItsFlags(t *testing.T) {
 	if r := s.Requests()[0]; r.System != "Be terse." || len(r.Images()) != 1 || !strings.Contains(r.Text(), "piped words") {
 		t.Errorf("sent %s", r.Body)
 	}
-	if _, err := os.Stat(filepath.Join(s.dir, "data")); err == nil {
+	if _, err := os.Stat(s.Data()); err == nil {
 		t.Error("a private chat made the data folder")
 	}
 }

@@ -43,7 +43,7 @@ func (c dropCase) run(t *testing.T) {
 	for _, name := range c.Files {
 		h.picture(name, red) // files are known by content, so any extension will do
 	}
-	here := strings.NewReplacer("{DIR}", h.path(""))
+	here := strings.NewReplacer("{DIR}", h.Work)
 	c.Input, c.Text = here.Replace(c.Input), here.Replace(c.Text)
 	g := h.chat()
 	if c.Bracketed {
@@ -83,7 +83,7 @@ func (c dropCase) check(g *gander) {
 		return
 	}
 	contains(t, "text", sent.Text, c.Text)
-	equal(t, "a path is sent", strings.Contains(sent.Text, g.path("")), false)
+	equal(t, "a path is sent", strings.Contains(sent.Text, g.Work), false)
 }
 
 func TestADroppedPathThatIsNotHere(t *testing.T) {

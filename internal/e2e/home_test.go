@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"flag"
-	"fmt"
 	"io"
 	"io/fs"
 	"log"
@@ -15,13 +14,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"gander/internal/termtest"
-	"gander/internal/testenv"
+	"gander/internal/testhome"
 	"gander/internal/testserver"
 )
 
@@ -39,30 +37,18 @@ func buildAndRun(m *testing.M) int {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "gander")
-	if out, err := exec.Command("go", "build", "-o", binary, "gander").CombinedOutput(); err != nil {
-		log.Printf("%v\n%s", err, out)
+	if binary, err = testhome.Build(dir); err != nil {
+		log.Print(err)
 		return 1
 	}
 	return m.Run()
 }
 
-// watchSources reads the project's folders. That is how go test learns that a
-// cached result depends on the code of the binary, which it did not build.
-var watchSources = sync.OnceValue(func() error {
-	return filepath.WalkDir(testenv.Root(), func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && entry.Name() == ".git" {
-			return fs.SkipDir
-		}
-		return err
-	})
-})
-
 // A home is one user's machine. It inherits nothing, and its PATH holds only
 // what the test puts there.
 type home struct {
-	t    *testing.T
-	root string
+	*testhome.Home
+	t *testing.T
 	// server plays Ollama, and the remote provider "cloud" for tests that add it.
 	server *testserver.Server
 	// term is the terminal of the next start. Its Env overrides the home's.
@@ -72,16 +58,14 @@ type home struct {
 
 func newHome(t *testing.T) *home {
 	t.Parallel()
-	check(t, watchSources())
-	// Not t.TempDir, whose long name would wrap on the screen.
-	root, err := os.MkdirTemp("", "e2e")
-	check(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(root) })
-	h := &home{t: t, root: root, server: testserver.New(t)}
+	server := testserver.New(t)
+	h := &home{Home: testhome.ForTest(t, server.URL), t: t, server: server}
 	h.term.Timeout = 40 * time.Second
-	for _, dir := range []string{"work", "bin", "tmp"} {
-		check(t, os.Mkdir(filepath.Join(root, dir), 0o700))
+	h.Env = []string{
+		"PATH=" + h.path("../bin"),
+		"SSH_TTY=none", // keeps a Mac's own clipboard and viewer out of reach
 	}
+	check(t, os.Mkdir(h.path("../bin"), 0o700))
 	h.configure("")
 	return h
 }
@@ -99,26 +83,21 @@ func (h *home) configure(config string) {
 	if !strings.Contains(config, "describe_model") {
 		config = "describe_model = \"off\"\n" + config
 	}
-	h.write("../config.toml", []byte(config))
+	check(h.t, h.Configure(config))
 }
 
 // cloud is config for the server as a remote provider.
 func (h *home) cloud() string {
-	return fmt.Sprintf(`
-[providers.cloud]
-type = "openai"
-base_url = "%s/v1"
-api_key_env = %q
-local = false
+	return testhome.Provider("cloud", h.server, "openai") + `local = false
 [models."cloud/vision"]
 input = ["image"]
-`, h.server.URL, testserver.KeyEnv)
+`
 }
 
 func (h *home) setenv(pairs ...string) { h.term.Env = append(h.term.Env, pairs...) }
 
 // path is a file in the folder that gander runs in.
-func (h *home) path(name string) string { return filepath.Join(h.root, "work", name) }
+func (h *home) path(name string) string { return filepath.Join(h.Work, name) }
 
 func (h *home) write(name string, data []byte) string {
 	path := h.path(name)
@@ -142,14 +121,8 @@ func (h *home) install(name, script string) {
 }
 
 func (h *home) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Stdin = h.path(""), h.stdin
-	cmd.Env = []string{
-		"HOME=" + h.root, "PATH=" + h.path("../bin"), "TMPDIR=" + h.path("../tmp"), "XDG_CACHE_HOME=" + h.path("../cache"),
-		"GANDER_DATA_DIR=" + h.path("../data"), "GANDER_CONFIG=" + h.path("../config.toml"), "LANG=C.UTF-8",
-		"OLLAMA_HOST=" + h.server.URL, testserver.KeyEnv + "=" + testserver.Key,
-		"SSH_TTY=none", // keeps a Mac's own clipboard and viewer out of reach
-	}
+	cmd := h.Adopt(exec.Command(program, args...))
+	cmd.Stdin = h.stdin
 	return cmd
 }
 
@@ -187,8 +160,8 @@ func (h *home) request() testserver.Request {
 
 // traces lists the files that gander wrote whose names or bytes hold a needle.
 func (h *home) traces(needles ...string) (found []string) {
-	check(h.t, filepath.WalkDir(h.root, func(path string, entry fs.DirEntry, err error) error {
-		if path == h.path("") {
+	check(h.t, filepath.WalkDir(h.Root, func(path string, entry fs.DirEntry, err error) error {
+		if path == h.Work {
 			return fs.SkipDir
 		}
 		if err != nil || !entry.Type().IsRegular() {
@@ -196,7 +169,7 @@ func (h *home) traces(needles ...string) (found []string) {
 		}
 		data, _ := os.ReadFile(path)
 		if slices.ContainsFunc(needles, func(needle string) bool { return strings.Contains(path+string(data), needle) }) {
-			found = append(found, strings.TrimPrefix(path, h.root))
+			found = append(found, strings.TrimPrefix(path, h.Root))
 		}
 		return nil
 	}))

@@ -54,7 +54,7 @@ func TestRetentionOnRealOllama(t *testing.T) {
 				return
 			}
 			sum := sha256.Sum256([]byte(original))
-			h.wantNoTrace("private-heron", "\x89PNG", "\xff\xd8\xff\xdb", hex.EncodeToString(sum[:]), string(sum[:]), h.path(""))
+			h.wantNoTrace("private-heron", "\x89PNG", "\xff\xd8\xff\xdb", hex.EncodeToString(sum[:]), string(sum[:]), h.Work)
 		})
 	}
 }
@@ -186,7 +186,7 @@ func TestAMissingFileBecomesAMarkerAndTheChatGoesOn(t *testing.T) {
 	g.press("ctrl+r")
 	g.ask("first", "One.")
 	g.quit()
-	check(t, os.RemoveAll(h.path("../data/attachments")))
+	check(t, os.RemoveAll(h.Data("attachments")))
 	g = h.start("-c")
 	g.ask("second", "OK.")
 	g.see("heron.png is sent as a marker")

@@ -2,7 +2,7 @@
 // in xterm. The model's replies are scripted, and the image is goose.svg.
 //
 // It needs Xvfb, xterm, xdotool, ImageMagick and rsvg-convert, and looks best
-// with the JetBrains Mono font. Run it from the top of the repository:
+// with the JetBrains Mono font.
 //
 //	go run ./internal/pictures
 package main
@@ -10,8 +10,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"errors"
-	"fmt"
 	"log"
 	"os"
 	"os/exec"
@@ -19,11 +17,13 @@ import (
 	"strings"
 	"time"
 
+	"gander/internal/testenv"
+	"gander/internal/testhome"
 	"gander/internal/testserver"
 	"gander/providers"
 )
 
-const folder = "docs/pictures"
+func inDocs(name string) string { return filepath.Join(testenv.Root(), "docs", "pictures", name) }
 
 func main() {
 	if err := takePictures(); err != nil {
@@ -31,28 +31,21 @@ func main() {
 	}
 }
 
-// A studio runs programs on its own display, until one fails.
+// A studio runs programs in its own home and on its own display, until one fails.
 type studio struct {
-	dir string
-	env []string
+	*testhome.Home
 	err error
 }
 
 func (s *studio) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(program, args...)
-	cmd.Env = append(os.Environ(), s.env...)
-	return cmd
+	return s.Adopt(exec.Command(program, args...))
 }
 
-func (s *studio) run(program string, args ...string) string {
-	if s.err != nil {
-		return ""
+func (s *studio) run(program string, args ...string) (out string) {
+	if s.err == nil {
+		out, s.err = testhome.Output(s.command(program, args...))
 	}
-	out, err := s.command(program, args...).CombinedOutput()
-	if err != nil {
-		s.err = fmt.Errorf("%s: %w: %s", program, err, out)
-	}
-	return strings.TrimSpace(string(out))
+	return out
 }
 
 // start runs a program until the returned function is called.
@@ -72,10 +65,16 @@ func takePictures() error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	s := &studio{dir: dir}
-	s.run("go", "build", "-o", filepath.Join(dir, "gander"), ".")
-	s.run("rsvg-convert", "-w", "4000", "-o", filepath.Join(dir, "goose.png"), folder+"/goose.svg")
-	s.run("convert", filepath.Join(dir, "goose.png"), "-quality", "95", filepath.Join(dir, "goose.jpg"))
+	server := scriptedModel()
+	defer server.Close()
+	s := &studio{}
+	if s.Home, err = testhome.New(dir, server.URL); err != nil {
+		return err
+	}
+	gander, err := testhome.Build(dir)
+	s.err = cmp.Or(err, s.Configure(`describe_model = "off"`))
+	s.run("rsvg-convert", "-w", "4000", "-o", "goose.png", inDocs("goose.svg"))
+	s.run("convert", "goose.png", "-quality", "95", "goose.jpg")
 
 	xvfb := s.command("Xvfb", "-displayfd", "1", "-screen", "0", "1800x1800x24", "-nolisten", "tcp", "-noreset")
 	numbers, err := xvfb.StdoutPipe()
@@ -84,8 +83,9 @@ func takePictures() error {
 	}
 	defer s.start(xvfb)()
 	number, _ := bufio.NewReader(numbers).ReadString('\n')
-	s.env = []string{"DISPLAY=:" + strings.TrimSpace(number), "LANG=C.UTF-8", "COLORTERM=truecolor", "NO_COLOR="}
-	s.chat("chat.png", "#15171c", "#dde2ea")
+	// The fonts may be in the user's own home.
+	s.Env = []string{"DISPLAY=:" + strings.TrimSpace(number), "COLORTERM=truecolor", "HOME=" + os.Getenv("HOME")}
+	s.chat(gander)
 	return s.err
 }
 
@@ -100,14 +100,9 @@ func scriptedModel() *testserver.Server {
 	return server
 }
 
-func (s *studio) chat(name, background, foreground string) {
-	server := scriptedModel()
-	defer server.Close()
-	config := filepath.Join(s.dir, "config.toml")
-	s.err = errors.Join(s.err, os.WriteFile(config, []byte(`describe_model = "off"`), 0o600))
+func (s *studio) chat(gander string) {
 	defer s.start(s.command("xterm", "-ti", "vt340", "-tn", "xterm-256color", "-fa", "JetBrains Mono", "-fs", "10", "-geometry", "92x48", "-b", "14",
-		"-bg", background, "-fg", foreground, "-e", "env", "OLLAMA_HOST="+server.URL, "GANDER_CONFIG="+config, "GANDER_DATA_DIR="+filepath.Join(s.dir, name),
-		filepath.Join(s.dir, "gander"), "-m", "ollama/scripted", "-a", filepath.Join(s.dir, "goose.jpg")))()
+		"-bg", "#15171c", "-fg", "#dde2ea", "-e", gander, "-m", "ollama/scripted", "-a", "goose.jpg"))()
 
 	window := s.run("xdotool", "search", "--sync", "--onlyvisible", "--class", "xterm")
 	s.run("xdotool", "windowfocus", window)
@@ -118,5 +113,5 @@ func (s *studio) chat(name, background, foreground string) {
 		s.run("xdotool", "sleep", "0.2", "key", "Return")
 	}
 	time.Sleep(settle)
-	s.run("import", "-window", window, "-strip", filepath.Join(folder, name))
+	s.run("import", "-window", window, "-strip", inDocs("chat.png"))
 }

@@ -46,7 +46,7 @@ func TestTheChatGoesOnWithoutALostFile(t *testing.T) {
 // snapshot is the bytes of the database and the attachments.
 func (h *home) snapshot() map[string]string {
 	all := map[string]string{}
-	for _, path := range append(files(h.data("attachments")), h.data("gander.db")) {
+	for _, path := range append(files(h.Data("attachments")), h.Data("gander.db")) {
 		all[path] = string(must(os.ReadFile(path)))
 	}
 	return all
@@ -67,8 +67,8 @@ func TestNoCommandTouchesADamagedOrNewerDatabase(t *testing.T) {
 			t.Parallel()
 			h := newHome(t)
 			h.run("ask", "-a", h.input("xphoto.jpg", makeJPEG(1, 100)), "myquestion")
-			h.env = []string{"GANDER_PASSPHRASE=" + passphrase}
-			check(t, os.WriteFile(h.data("gander.db"), c.spoil(must(os.ReadFile(h.data("gander.db")))), 0o600))
+			h.Env = []string{"GANDER_PASSPHRASE=" + passphrase}
+			check(t, os.WriteFile(h.Data("gander.db"), c.spoil(must(os.ReadFile(h.Data("gander.db")))), 0o600))
 			before := h.snapshot()
 			for _, line := range []string{"ask hello", "sessions list", "sessions prune --older-than 0s", "encrypt", "decrypt", "doctor"} {
 				h.refused(c.want, strings.Fields(line)...)
@@ -89,7 +89,7 @@ func TestAnEncryptedHistoryNeverWritesPlainContent(t *testing.T) {
 	h := newHome(t)
 	old, photo, unsent := h.input("xold.jpg", makeJPEG(1, 100)), h.input("xphoto.jpg", makeJPEG(2, 1200)), h.input("xunsent.png", makePNG(3, 100))
 	h.run("ask", "-a", old, "oldquestion")
-	h.env = []string{"GANDER_PASSPHRASE=" + passphrase}
+	h.Env = []string{"GANDER_PASSPHRASE=" + passphrase}
 	h.run("encrypt")
 
 	h.Script(testserver.Say("myanswer"))
@@ -123,13 +123,13 @@ func TestAWrongPassphraseOrATamperedFileChangesNothing(t *testing.T) {
 	t.Parallel()
 	h := newHome(t)
 	h.run("ask", "-a", h.input("xphoto.jpg", makeJPEG(1, 100)), "myquestion")
-	h.env = []string{"GANDER_PASSPHRASE=" + passphrase}
+	h.Env = []string{"GANDER_PASSPHRASE=" + passphrase}
 	h.run("encrypt")
-	check(t, flipABit(files(h.data("attachments"))[0]))
+	check(t, flipABit(files(h.Data("attachments"))[0]))
 	before := h.snapshot()
 	h.refused("damaged or was altered", "decrypt")
 	h.refused(`the stored copy of "xphoto.jpg"`, "doctor")
-	h.env = []string{"GANDER_PASSPHRASE=wrong"}
+	h.Env = []string{"GANDER_PASSPHRASE=wrong"}
 	h.refused("does not unlock", "ask", "-c", "hello")
 	if !maps.Equal(h.snapshot(), before) || len(h.Requests()) != 1 {
 		t.Error("the data folder changed, or something was sent")

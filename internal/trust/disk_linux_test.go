@@ -37,9 +37,9 @@ func onSmallDisk(t *testing.T, test func(disk)) {
 	t.Parallel()
 	if os.Getenv(namespaceVariable) != "" {
 		h := newHome(t)
-		check(t, os.Mkdir(h.data(), 0o700))
-		check(t, syscall.Mount("tmpfs", h.data(), "tmpfs", 0, "size=2m"))
-		t.Cleanup(func() { _ = syscall.Unmount(h.data(), syscall.MNT_DETACH) })
+		check(t, os.Mkdir(h.Data(), 0o700))
+		check(t, syscall.Mount("tmpfs", h.Data(), "tmpfs", 0, "size=2m"))
+		t.Cleanup(func() { _ = syscall.Unmount(h.Data(), syscall.MNT_DETACH) })
 		h.run("ask", "-a", h.input("old.png", makePNG(1, 50)), "oldquestion")
 		test(disk{h, h.history()[0]})
 		return
@@ -58,7 +58,7 @@ func onSmallDisk(t *testing.T, test func(disk)) {
 
 // fill leaves only so many pages free, until undo is called.
 func (d disk) fill(free int) (undo func()) {
-	ballast := d.data("ballast")
+	ballast := d.Data("ballast")
 	if err := os.WriteFile(ballast, make([]byte, diskSize), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		d.t.Fatalf("filling the disk: %v", err)
 	}
@@ -69,9 +69,9 @@ func (d disk) fill(free int) (undo func()) {
 // freeze makes the data folder read-only, until undo is called. As with a
 // change of permissions, files that are open stay writable.
 func (d disk) freeze() (undo func()) {
-	check(d.t, syscall.Mount(d.data(), d.data(), "", syscall.MS_BIND, ""))
-	check(d.t, syscall.Mount("", d.data(), "", syscall.MS_BIND|syscall.MS_REMOUNT|syscall.MS_RDONLY, ""))
-	return func() { check(d.t, syscall.Unmount(d.data(), syscall.MNT_DETACH)) }
+	check(d.t, syscall.Mount(d.Data(), d.Data(), "", syscall.MS_BIND, ""))
+	check(d.t, syscall.Mount("", d.Data(), "", syscall.MS_BIND|syscall.MS_REMOUNT|syscall.MS_RDONLY, ""))
+	return func() { check(d.t, syscall.Unmount(d.Data(), syscall.MNT_DETACH)) }
 }
 
 // intact starts gander again, and returns the conversations beside the old one.
@@ -180,7 +180,7 @@ func TestCommandsThatCannotWriteChangeNothing(t *testing.T) {
 	onSmallDisk(t, func(d disk) {
 		archive := filepath.Join(d.inputs, "chat.zip")
 		d.run("sessions", "export", d.old.Session.ID, "-o", archive)
-		d.env = []string{"GANDER_PASSPHRASE=" + passphrase}
+		d.Env = []string{"GANDER_PASSPHRASE=" + passphrase}
 		for advice, fault := range map[string]func() func(){freeSomeSpace: func() func() { return d.fill(9) }, makeItWritable: d.freeze} {
 			undo := fault()
 			d.refused(advice, "ask", "-c", "more")

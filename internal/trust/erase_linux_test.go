@@ -87,7 +87,7 @@ func TestErasingAConversationLeavesNothing(t *testing.T) {
 
 			erase(h, h.history()[0].Session.ID)
 			h.noTrace(all)
-			if left := files(h.data("attachments")); len(left) > 0 {
+			if left := files(h.Data("attachments")); len(left) > 0 {
 				t.Errorf("left %q", left)
 			}
 		})
@@ -157,7 +157,7 @@ func TestErasureThatCannotFinishSaysSoAndFinishesAtTheNextStart(t *testing.T) {
 			h.run("ask", "myquestion")
 			id := h.history()[0].Session.ID
 			// A backup program, say, in the middle of reading.
-			reader := must(sql.Open("sqlite3", h.data("gander.db")))
+			reader := must(sql.Open("sqlite3", h.Data("gander.db")))
 			defer reader.Close()
 			snapshot := must(reader.Begin())
 			check(t, snapshot.QueryRow("SELECT count(*) FROM slots").Scan(new(int)))
@@ -177,7 +177,7 @@ func TestOnlyTheOwnerCanReadTheHistory(t *testing.T) {
 	h := newHome(t)
 	h.under = []string{"sh", "-c", `umask 0; exec "$@"`, "sh"}
 	h.liveIn()
-	for _, path := range append(files(h.data()), h.data(), h.data("attachments")) {
+	for _, path := range append(files(h.Data()), h.Data(), h.Data("attachments")) {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
@@ -187,7 +187,7 @@ func TestOnlyTheOwnerCanReadTheHistory(t *testing.T) {
 func TestTheEditorsFilesAreRemoved(t *testing.T) {
 	t.Parallel()
 	h := newHome(t)
-	h.env = []string{"EDITOR=sh " + h.input("editor", []byte(`cp "$1" "$1.swp"; printf ' edited' >> "$1"`))}
+	h.Env = []string{"EDITOR=sh " + h.input("editor", []byte(`cp "$1" "$1.swp"; printf ' edited' >> "$1"`))}
 	s := h.screen()
 	s.Type("mydraft")
 	s.Press("ctrl+x")

@@ -3,7 +3,6 @@ package trust
 import (
 	"context"
 	"flag"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -15,7 +14,7 @@ import (
 	"time"
 
 	"gander/internal/termtest"
-	"gander/internal/testenv"
+	"gander/internal/testhome"
 	"gander/internal/testserver"
 	"gander/store"
 )
@@ -42,10 +41,7 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(dir)
 	pdfCache = filepath.Join(dir, "cache")
 	if *gander == "" {
-		*gander = filepath.Join(dir, "gander")
-		if out, err := exec.Command("go", "build", "-o", *gander, testenv.Root()).CombinedOutput(); err != nil {
-			panic(fmt.Sprintf("%v: %s", err, out))
-		}
+		*gander = must(testhome.Build(dir))
 	}
 	m.Run()
 }
@@ -61,42 +57,35 @@ func check(t *testing.T, err error) {
 // Ollama and the remote provider "cloud", whose model takes every kind of file.
 type home struct {
 	*testserver.Server
-	t *testing.T
-	// root and cache hold all that gander may write to, and inputs the user's
+	// Root and cache hold all that gander may write to, and inputs the user's
 	// own files.
-	root, cache, inputs string
-	env                 []string
+	*testhome.Home
+	cache, inputs string
+	t             *testing.T
 	// under is a program to run gander under, with its arguments.
 	under []string
 }
 
 func newHome(t *testing.T) *home {
-	h := &home{Server: testserver.New(t), t: t, root: t.TempDir(), cache: t.TempDir(), inputs: t.TempDir()}
-	check(t, os.Mkdir(filepath.Join(h.root, "tmp"), 0o700))
-	h.configure(h.Server, "gemini")
+	server := testserver.New(t)
+	h := &home{Server: server, Home: testhome.ForTest(t, server.URL), t: t, cache: t.TempDir(), inputs: t.TempDir()}
+	h.configure(server, "gemini")
 	return h
 }
 
-func (h *home) configure(cloud *testserver.Server, wire string) {
-	h.input("config.toml", fmt.Appendf(nil, `model = "ollama/vision"
-[providers.cloud]
-type = %q
-base_url = %q
-api_key_env = %q
+// configure makes a server the provider "cloud", with any more settings.
+func (h *home) configure(cloud *testserver.Server, wire string, settings ...string) {
+	check(h.t, h.Configure(`model = "ollama/vision"`+testhome.Provider("cloud", cloud, wire)+strings.Join(settings, "\n")+`
 [models."cloud/omni"]
 input = ["image", "audio", "pdf", "file"]
 context = 500000
-`, wire, cloud.Endpoint(wire).BaseURL, testserver.KeyEnv))
+`))
 }
 
 // withPDFEngine gives the home a cache that any earlier PDF would have left.
 func (h *home) withPDFEngine() {
 	h.cache = pdfCache
 	compiling.Do(func() { h.run("inspect", h.input("blank.pdf", makePDF(1, ""))) })
-}
-
-func (h *home) data(names ...string) string {
-	return filepath.Join(append([]string{h.root, "data"}, names...)...)
 }
 
 // input writes a file of the user's, and returns its path.
@@ -110,27 +99,17 @@ func (h *home) command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	h.t.Cleanup(cancel)
 	line := slices.Concat(h.under, []string{*gander}, args)
-	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
-	cmd.Dir = h.root
-	cmd.Env = append([]string{
-		"HOME=" + h.root, "TMPDIR=" + filepath.Join(h.root, "tmp"), "XDG_CACHE_HOME=" + h.cache, "PATH=/usr/bin:/bin",
-		"GANDER_DATA_DIR=" + h.data(), "GANDER_CONFIG=" + filepath.Join(h.inputs, "config.toml"),
-		"OLLAMA_HOST=" + h.URL, testserver.KeyEnv + "=" + testserver.Key,
-	}, h.env...)
+	cmd := h.Adopt(exec.CommandContext(ctx, line[0], line[1:]...))
+	cmd.Env = append(cmd.Env, "XDG_CACHE_HOME="+h.cache, "PATH=/usr/bin:/bin")
 	return cmd
 }
 
 // run returns the output of a command that must succeed.
 func (h *home) run(args ...string) string {
 	h.t.Helper()
-	var problems strings.Builder
-	cmd := h.command(args...)
-	cmd.Stderr = &problems
-	out, err := cmd.Output()
-	if err != nil {
-		h.t.Fatalf("gander %q: %v\n%s%s", args, err, out, &problems)
-	}
-	return strings.TrimSpace(string(out))
+	out, err := testhome.Output(h.command(args...))
+	check(h.t, err)
+	return out
 }
 
 // refused runs a command that must fail with status 1 and say want.
@@ -236,7 +215,7 @@ func files(dir string) (paths []string) {
 // open opens the history in this process, which tidies nothing.
 func (h *home) open() *store.Store {
 	h.t.Helper()
-	db, err := store.Open(h.data(), store.Options{Passphrase: func() (string, error) { return passphrase, nil }})
+	db, err := store.Open(h.Data(), store.Options{Passphrase: func() (string, error) { return passphrase, nil }})
 	check(h.t, err)
 	return db
 }
@@ -267,11 +246,11 @@ func (h *home) sound() []store.Conversation {
 	recorded, _, err := db.DiskUse(context.Background(), "")
 	check(h.t, err)
 	originals := map[string]bool{}
-	for _, path := range files(h.data("attachments")) {
+	for _, path := range files(h.Data("attachments")) {
 		id, _, _ := strings.Cut(filepath.Base(path), ".") // what follows goes with its original
 		originals[id] = true
 	}
-	if pending := files(h.data("pending")); len(originals) != recorded || len(pending) > 0 {
+	if pending := files(h.Data("pending")); len(originals) != recorded || len(pending) > 0 {
 		h.t.Fatalf("%d files are recorded, but there are %v, and the notes %q", recorded, originals, pending)
 	}
 	return conversations(db)
@@ -279,9 +258,9 @@ func (h *home) sound() []store.Conversation {
 
 // original is the file of a conversation's first attachment.
 func (h *home) original(c store.Conversation) string {
-	return h.data("attachments", c.Session.ID, c.Attachments[0].Ref.ID)
+	return h.Data("attachments", c.Session.ID, c.Attachments[0].Ref.ID)
 }
 
 func (h *home) previews() []string {
-	return slices.DeleteFunc(files(h.data("attachments")), func(path string) bool { return filepath.Ext(path) == "" || filepath.Ext(path) == ".tmp" })
+	return slices.DeleteFunc(files(h.Data("attachments")), func(path string) bool { return filepath.Ext(path) == "" || filepath.Ext(path) == ".tmp" })
 }

@@ -43,19 +43,19 @@ func newVictim(t *testing.T) *victim {
 	v.run("ask", "-a", v.input("kept.png", makePNG(9, 50)), "bystander")
 	v.run(attaching(v.photos, "ask", "myquestion")...)
 	v.before = v.sound()
-	check(t, os.CopyFS(v.template, os.DirFS(v.data())))
+	check(t, os.CopyFS(v.template, os.DirFS(v.Data())))
 	return v
 }
 
 // attempt starts a command, and kills it a delay after the file at cue exists.
 // It returns how long the command lived from then on.
 func (v *victim) attempt(cmd *exec.Cmd, cue string, delay time.Duration) (lived time.Duration, killed bool) {
-	check(v.t, os.RemoveAll(v.data()))
-	check(v.t, os.CopyFS(v.data(), os.DirFS(v.template)))
+	check(v.t, os.RemoveAll(v.Data()))
+	check(v.t, os.CopyFS(v.Data(), os.DirFS(v.template)))
 	check(v.t, cmd.Start())
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
-	for len(ended) == 0 && len(must(filepath.Glob(v.data(cue)))) == 0 {
+	for len(ended) == 0 && len(must(filepath.Glob(v.Data(cue)))) == 0 {
 		time.Sleep(200 * time.Microsecond)
 	}
 	start := time.Now()
@@ -184,11 +184,11 @@ func TestKilledWhileImporting(t *testing.T) {
 // Its share is small because each try of a passphrase takes about a second.
 func TestKilledWhileEncrypting(t *testing.T) {
 	v := newVictim(t)
-	v.env = []string{"GANDER_PASSPHRASE=" + passphrase}
+	v.Env = []string{"GANDER_PASSPHRASE=" + passphrase}
 	all := words("myquestion", "bystander", anyJPEG, anyPNG).addFiles(v.photos...)
 	v.kill(5, "pending/*", []string{"encrypt"}, func(after []store.Conversation, _ string) string {
 		v.expect(slices.EqualFunc(after, v.before, sameContent), "left %+v", after)
-		if plain, err := store.Open(v.data(), store.Options{}); err == nil {
+		if plain, err := store.Open(v.Data(), store.Options{}); err == nil {
 			check(t, plain.Close())
 			return "plain"
 		}

@@ -180,8 +180,7 @@ func TestABrokenServerCostsOnlyTheRestOfTheReply(t *testing.T) {
 				h := capped(t)
 				h.configure(h.Server, wire)
 				if reply.Stall {
-					config := must(os.ReadFile(h.inputs + "/config.toml"))
-					h.input("config.toml", bytes.Replace(config, []byte("type ="), []byte("timeout = 1\ntype ="), 1))
+					h.configure(h.Server, wire, "timeout = 1")
 				}
 				reply.Chunks = []string{"half an answer"}
 				h.Script(reply)

@@ -87,10 +87,10 @@ func (s secrets) in(data []byte) (found []string) {
 // scan looks for secrets in the names and bytes of all the files in the home,
 // data, temporary and cache folders.
 func (h *home) scan(s secrets) (found []string) {
-	for _, path := range append(files(h.root), files(h.cache)...) {
+	for _, path := range append(files(h.Root), files(h.cache)...) {
 		data, _ := os.ReadFile(path) // it may be gone by now
 		for _, what := range s.in(append(data, path...)) {
-			found = append(found, what+" in "+strings.TrimPrefix(path, h.root))
+			found = append(found, what+" in "+strings.TrimPrefix(path, h.Root))
 		}
 	}
 	slices.Sort(found)

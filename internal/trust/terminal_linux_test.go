@@ -84,7 +84,7 @@ func TestAPanicRestoresTheTerminal(t *testing.T) {
 			t.Parallel()
 			h := newHome(t)
 			h.Script(testserver.Call("boom", "{}"))
-			h.env = []string{panicVariable + "=" + where}
+			h.Env = []string{panicVariable + "=" + where}
 			cmd := h.command()
 			cmd.Path = must(os.Executable())
 			s := h.terminal(cmd)

@@ -80,7 +80,7 @@ func (tr *trace) add(call string) {
 // leaks names the secrets that were written, and each change to the disk other
 // than to the database, its locks and its empty folders.
 func (tr trace) leaks(h *home, s secrets) (found []string) {
-	bookkeeping := regexp.MustCompile(`^` + regexp.QuoteMeta(h.data()) + `(/gander\.(lock|db|db-wal|db-shm|db-journal)|/locks(/[\w-]+)?|/pending)?$`)
+	bookkeeping := regexp.MustCompile(`^` + regexp.QuoteMeta(h.Data()) + `(/gander\.(lock|db|db-wal|db-shm|db-journal)|/locks(/[\w-]+)?|/pending)?$`)
 	for path := range tr.changed {
 		if !bookkeeping.MatchString(path) {
 			found = append(found, "changed "+path)
@@ -228,7 +228,7 @@ func TestDontStoreWritesNothingOfAFile(t *testing.T) {
 func TestATraceSeesWhatIsStored(t *testing.T) {
 	h, tr, s := traceEveryKind(t, askAboutAll())
 	found := strings.Join(tr.leaks(h, s), "\n")
-	for _, want := range []string{"wrote xphone.heic to", "wrote xvoice.mp3's hash in hex", "wrote xother.bin at", "wrote " + anyJPEG, "wrote textwords", "changed " + h.data("attachments")} {
+	for _, want := range []string{"wrote xphone.heic to", "wrote xvoice.mp3's hash in hex", "wrote xother.bin at", "wrote " + anyJPEG, "wrote textwords", "changed " + h.Data("attachments")} {
 		if !strings.Contains(found, want) {
 			t.Errorf("no %q in:\n%s", want, found)
 		}
