@@ -45,7 +45,7 @@ func (a *app) encrypt(ctx context.Context, typed bool) error {
 	err = store.Encrypt(ctx, dir, passphrase)
 	if passphrase == "" {
 		key = "Its key is in the system keyring, so a backup of the folder alone cannot be read"
-		if err != nil && !errors.Is(err, store.ErrInUse) && !errors.Is(err, store.ErrEncrypted) {
+		if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrInUse) && !errors.Is(err, store.ErrEncrypted) {
 			return fmt.Errorf("%w. `gander encrypt --passphrase` needs no keyring", err)
 		}
 	}

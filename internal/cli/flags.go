@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,9 @@ func (a *app) addChatFlags(cmd *cobra.Command, f *chatFlags) {
 	completeFlag(cmd, "session", a.completeSessions)
 	completeFlag(cmd, "persona", a.completePersonas)
 	cmd.PreRunE = func(*cobra.Command, []string) error {
+		for i, source := range f.attach {
+			f.attach[i] = localPath(source)
+		}
 		// An empty id is usually a script's unset variable, not a wish to start anew.
 		switch named := flags.Changed("session"); {
 		case named && f.session == "":
@@ -69,14 +73,14 @@ func (a *app) settings(f *chatFlags, s store.Settings) (store.Settings, error) {
 		if err != nil {
 			return s, fmt.Errorf("--persona: %w", err)
 		}
-		model := s.Model
-		if s = personas[name]; s.Model == "" {
-			s.Model = model
+		persona := personas[name]
+		persona.Model = cmp.Or(persona.Model, s.Model)
+		if s.Retention == store.Never { // a persona never starts storing what was not stored
+			persona.Retention = store.Never
 		}
+		s = persona
 	}
-	if f.model != "" {
-		s.Model = f.model
-	}
+	s.Model = cmp.Or(f.model, s.Model)
 	return s, nil
 }
 

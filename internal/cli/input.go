@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gander/attach"
+	"gander/attach/drop"
+	"gander/attach/fetch"
 	"gander/session"
 )
 
@@ -21,9 +23,21 @@ const (
 	piped = "-"
 	// pipedName is what piped bytes are called as an attachment.
 	pipedName = "piped input"
-	// patience is how long a pipe is silent before the user is told of the wait.
+	// patience is how long a wait lasts before the user is told of it.
 	patience = 2 * time.Second
 )
+
+// localPath finds the file that an argument names in any form that the chat
+// screen takes, such as a file:// URL. Any other argument comes back as it is.
+func localPath(argument string) string {
+	if _, err := os.Lstat(argument); err == nil || argument == piped || fetch.IsURL(argument) {
+		return argument
+	}
+	if paths := drop.System().Argument(argument); len(paths) == 1 {
+		return paths[0].File
+	}
+	return argument
+}
 
 // readPiped reads standard input to its end, unless that is a terminal. A slow
 // writer looks just like one that will never write, so it waits for both, and

@@ -39,7 +39,7 @@ assumed.`,
 		Example: `  gander inspect IMG_0001.HEIC
   gander inspect -m openai/gpt-4o --pages 1-3 --json report.pdf`,
 		Args: takes(1, 1),
-		RunE: a.run(func(ctx context.Context, args []string) error { return a.inspect(ctx, &f, args[0]) }),
+		RunE: a.run(func(ctx context.Context, args []string) error { return a.inspect(ctx, &f, localPath(args[0])) }),
 	}
 	a.addModelFlag(cmd, &f.model)
 	addFormFlags(cmd, &f.formFlags)

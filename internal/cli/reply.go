@@ -70,11 +70,8 @@ func (a *app) palette() markdown.Palette {
 			return t.Markdown
 		}
 	}
-	return markdown.Palette{
-		Muted: ansi.BrightBlack, Faint: ansi.BrightBlack, Accent: ansi.Cyan, Link: ansi.Blue, Code: ansi.Magenta,
-		Keyword: ansi.Magenta, String: ansi.Green, Number: ansi.Red, Function: ansi.Blue, Comment: ansi.BrightBlack,
-		Added: ansi.Green, Removed: ansi.Red,
-	}
+	t, _ := theme.Load("terminal", nil, true) // it is built in
+	return t.Markdown
 }
 
 // overStatus writes to standard output where the status was.

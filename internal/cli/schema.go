@@ -5,12 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"gander/session"
 	"gander/store"
@@ -20,33 +17,6 @@ import (
 type schema struct {
 	source json.RawMessage
 	rules  *jsonschema.Resolved
-}
-
-// readSchema returns nil for no path. References to other files or to URLs are
-// errors: nothing is fetched.
-func readSchema(path string) (*schema, error) {
-	if path == "" {
-		return nil, nil
-	}
-	source, err := os.ReadFile(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the schema: %w. Check the path", err)
-	}
-	var parsed jsonschema.Schema
-	s := &schema{}
-	if s.source, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), source); err == nil {
-		err = json.Unmarshal(s.source, &parsed)
-	}
-	if !strings.HasSuffix(parsed.Schema, "/draft-07/schema#") {
-		parsed.Schema = "" // the validator knows that draft and the latest, and would fail every reply under another
-	}
-	if err == nil {
-		s.rules, err = parsed.Resolve(nil)
-	}
-	if err != nil {
-		return nil, fmt.Errorf(`%s is not a usable JSON Schema: %w. Write one such as {"type": "object", "properties": {…}}`, path, err)
-	}
-	return s, nil
 }
 
 // unfenced is a reply without the code fence that models like to put round JSON.

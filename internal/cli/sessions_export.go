@@ -60,27 +60,29 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Adds the conversation in a .zip export, and prints its id. It never replaces a
 conversation, and refuses a damaged archive whole.`,
 		Args: takes(1, 1),
-		RunE: a.run(func(ctx context.Context, args []string) error {
-			stat, err := os.Stat(args[0])
-			if err != nil || !stat.Mode().IsRegular() {
-				return fmt.Errorf("%s is not a file. Give the path of a .zip that `gander sessions export` wrote", args[0])
-			}
-			file, err := os.Open(args[0])
-			if err != nil {
-				return err
-			}
-			defer file.Close()
-			db, err := a.openHistory(ctx, true)
-			if err != nil {
-				return err
-			}
-			s, err := db.Import(ctx, file, stat.Size())
-			if err != nil {
-				return fmt.Errorf("%s: %w", args[0], err)
-			}
-			a.notice("imported “%s”", export.Title(s))
-			a.printf("%s\n", s.ID)
-			return nil
-		}),
+		RunE: a.run(func(ctx context.Context, args []string) error { return a.importArchive(ctx, localPath(args[0])) }),
 	}
+}
+
+func (a *app) importArchive(ctx context.Context, path string) error {
+	stat, err := os.Stat(path)
+	if err != nil || !stat.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a file. Give the path of a .zip that `gander sessions export` wrote", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	db, err := a.openHistory(ctx, true)
+	if err != nil {
+		return err
+	}
+	s, err := db.Import(ctx, file, stat.Size())
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	a.notice("imported “%s”", export.Title(s))
+	a.printf("%s\n", s.ID)
+	return nil
 }

@@ -11,9 +11,6 @@ import (
 	"gander/session/mcp"
 )
 
-// serverPatience is how long a single question waits for MCP servers to start.
-const serverPatience = 10 * time.Second
-
 // engineOptions are those of an engine that talks to models, but for its store.
 func (a *app) engineOptions() session.Options {
 	o := a.config.Engine()
@@ -58,23 +55,13 @@ func (a *app) startServers(report func(string)) *mcp.Pool {
 }
 
 // awaitServers returns a hook that starts the MCP servers, if the model turns
-// out to take tools, and gives them a while to come up.
+// out to take tools, and waits until each is ready or has failed.
 func (a *app) awaitServers() func(context.Context, *session.Conversation) ([]session.Tool, error) {
-	var (
-		once sync.Once
-		pool *mcp.Pool
-	)
+	start := sync.OnceValue(func() *mcp.Pool { return a.startServers(a.background) })
 	return func(ctx context.Context, c *session.Conversation) ([]session.Tool, error) {
-		once.Do(func() {
-			pool = a.startServers(a.background)
-			waiting, cancel := context.WithTimeout(ctx, serverPatience)
-			defer cancel()
-			for _, server := range pool.Wait(waiting) {
-				if server.Starting && ctx.Err() == nil {
-					a.notice("the MCP server %s was not ready within %s, so the question goes without its tools", server.Name, serverPatience)
-				}
-			}
-		})
-		return pool.Tools(ctx, c)
+		hint := time.AfterFunc(patience, func() { a.notice("waiting for the MCP servers to start") })
+		defer hint.Stop()
+		start().Wait(ctx)
+		return start().Tools(ctx, c)
 	}
 }
