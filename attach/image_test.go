@@ -90,6 +90,22 @@ func TestTransparentAVIF(t *testing.T) {
 	wantQuarters(t, sent(t, b.Bytes(), usual))
 }
 
+func TestHDRIsToneMapped(t *testing.T) {
+	const pq, hlg = 16, 18
+	for _, tc := range []struct{ transfer, stored, want uint8 }{
+		// Black, an 18% grey card and paper white as ITU-R BT.2408 places them, and a highlight.
+		{pq, 0, 0}, {pq, 97, 101}, {pq, 148, 240}, {pq, 192, 252},
+		{hlg, 0, 0}, {hlg, 97, 101}, {hlg, 191, 240}, {hlg, 255, 253},
+	} {
+		flat := image.NewNRGBA(image.Rect(0, 0, 8, 8))
+		paint(flat, flat.Rect, color.Gray{tc.stored})
+		got := sent(t, withChunk(asPNG(flat), "cICP", []byte{9, tc.transfer, 0, 1}), usual).At(4, 4)
+		if distance(got, color.Gray{tc.want}) > 2 {
+			t.Errorf("%+v is sent as %v", tc, got)
+		}
+	}
+}
+
 func TestFlatteningKeepsArtworkVisible(t *testing.T) {
 	for name, inks := range map[string][]color.Color{"black": {color.Black}, "white": {color.White}, "both": {color.Black, color.White}, "red": {red}} {
 		logo := image.NewNRGBA(image.Rect(0, 0, 600, 300))

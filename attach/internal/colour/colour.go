@@ -60,27 +60,6 @@ func FromICC(data []byte, cmyk bool) (t Transform) {
 	return nil
 }
 
-// FromPrimaries handles the wide gamuts that a file can name by their ITU-T
-// H.273 number instead of carrying a profile.
-func FromPrimaries(primaries int) Transform {
-	var toSRGB [3][3]float64
-	switch primaries {
-	case 9: // BT.2020
-		toSRGB = [3][3]float64{{1.6605, -0.5876, -0.0728}, {-0.1246, 1.1329, -0.0083}, {-0.0182, -0.1006, 1.1187}}
-	case 12: // Display P3
-		toSRGB = [3][3]float64{{1.2249, -0.2249, 0}, {-0.0421, 1.0421, 0}, {-0.0196, -0.0786, 1.0983}}
-	default:
-		return nil
-	}
-	return newMatrix(toSRGB, func(channel int, v float64) (rgb [3]float64) {
-		rgb[channel] = v / 12.92
-		if v > 0.04045 {
-			rgb[channel] = math.Pow((v+0.055)/1.055, 2.4)
-		}
-		return rgb
-	}).convert
-}
-
 // unlessIdentity recognises sRGB by what a profile does, since it has many names.
 func unlessIdentity(t Transform) Transform {
 	if t == nil {

@@ -21,7 +21,7 @@ type Header struct {
 	Mirrored  bool        // left to right, after the turns
 	Animated  bool
 	ICC, EXIF []byte
-	Primaries int
+	Space     colour.Named
 
 	crop  image.Rectangle
 	video colour.Video
@@ -94,8 +94,7 @@ func (h *Header) readColour(it *item) {
 			h.ICC = c.rest
 			continue
 		}
-		h.Primaries = int(c.uint(2))
-		c.take(2)
+		h.Space = colour.Named{Primaries: int(c.uint(2)), Transfer: int(c.uint(2))}
 		h.video = colour.Video{Matrix: int(c.uint(2)), Limited: c.uint(1)&0x80 == 0}
 	}
 }

@@ -54,7 +54,7 @@ func decodeInks(r io.Reader) (image.Image, error) {
 // HEIF is the [Format] of HEIC and AVIF.
 func HEIF(data []byte) (header, error) {
 	file, err := heif.ReadHeader(data)
-	h := header{size: file.Size, icc: file.ICC, primaries: file.Primaries, animated: file.Animated, costly: true}
+	h := header{size: file.Size, icc: file.ICC, space: file.Space, animated: file.Animated, costly: true}
 	h.readEXIF(file.EXIF)
 	// The container's own rotation counts, and EXIF only repeats it.
 	h.orientation = [4]orientation{1, 8, 3, 6}[file.Turns]

@@ -46,7 +46,7 @@ type header struct {
 	size        image.Point
 	orientation orientation
 	icc         []byte
-	primaries   int
+	space       colour.Named
 	lossless    bool
 	animated    bool
 	morePages   bool
@@ -160,10 +160,10 @@ func newPicture(img image.Image, h header) *Picture {
 }
 
 func (h header) toSRGB() colour.Transform {
-	if len(h.icc) > 0 {
+	if len(h.icc) > 0 && !h.space.HDR() {
 		return colour.FromICC(h.icc, false)
 	}
-	return colour.FromPrimaries(h.primaries)
+	return h.space.ToSRGB()
 }
 
 // FromPixels makes a Picture of pixels that are already upright, opaque and sRGB.

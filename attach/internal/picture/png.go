@@ -8,6 +8,8 @@ import (
 	"image"
 	"image/png"
 	"io"
+
+	"gander/attach/internal/colour"
 )
 
 const (
@@ -48,8 +50,8 @@ func PNG(data []byte) (header, error) {
 			h.readXMP(body)
 		case kind == "iCCP" && h.icc == nil:
 			h.icc = inflateProfile(body)
-		case kind == "cICP" && len(body) > 0:
-			h.primaries = int(body[0])
+		case kind == "cICP" && len(body) > 1:
+			h.space = colour.Named{Primaries: int(body[0]), Transfer: int(body[1])}
 		case kind == "acTL" && len(body) >= 4:
 			h.animated = binary.BigEndian.Uint32(body) > 1
 		}
