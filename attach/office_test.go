@@ -37,6 +37,11 @@ func TestNumbersReadAsTheyAreShown(t *testing.T) {
 		{164, `"ID-"0000_)`, "7", "ID-0007"},
 		{164, "00.00", "1.5", "01.50"},
 		{164, "[Magenta]#,##0.00", "1234.567", "1234.567"},
+		{164, `"$"#,##0.00`, "1234.567", "$1234.567"},
+		{164, `#,##0.00\ [$€-407]`, "-5", "-€5"},
+		{164, `_-* #,##0.00\ "€"_-`, "5", "€5"},
+		{164, `#,##0.00\ _€`, "5", "5"},
+		{164, "[$CHF] 0.00", "5", "CHF5"},
 		{164, "0.00E+00", "1234", "1234"},
 		{164, "General", "0.5", "0.5"},
 		{164, "[$-409]d-mmm-yy", "45292", "2024-01-01"},
@@ -44,6 +49,14 @@ func TestNumbersReadAsTheyAreShown(t *testing.T) {
 		if got := must(attached(t, sheetWith(tc.id, tc.code, tc.value)).Text(t.Context())); got != "## S\n\n"+tc.want {
 			t.Errorf("%+v reads as %q", tc, got)
 		}
+	}
+}
+
+func TestAFormulaWithNoSavedResultIsNotAnEmptyCell(t *testing.T) {
+	f := attached(t, workbook(`<row><c r="A1"><f>SUM(B2:B9)</f><v/></c><c r="B1" t="str"><f>""</f><v/></c><c r="C1"><f>1+1</f><v>2</v></c>
+		<c r="D1" t="inlineStr"><is><t>a_x000D_&#10;b</t></is></c></row>`))
+	if got := must(f.Text(t.Context())); got != "## Costs\n\n=SUM(B2:B9),,2,\"a\nb\"" {
+		t.Errorf("got %q", got)
 	}
 }
 

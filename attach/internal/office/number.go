@@ -1,6 +1,7 @@
 package office
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -9,12 +10,14 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 )
 
 // A numberFormat is the first section of a cell's format code.
 type numberFormat struct {
-	tokens []string // placeholders, and literal text with its quotes or backslash
-	marks  string   // the placeholders alone, in lower case
+	tokens   []string // placeholders, and literal text with its quotes or backslash
+	marks    string   // the placeholders alone, in lower case
+	currency string
 }
 
 var formatToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|.`) })
@@ -25,12 +28,25 @@ func parseFormat(code string) (f numberFormat) {
 		if token == ";" {
 			break
 		}
-		f.tokens = append(f.tokens, token)
+		f.tokens, f.currency = append(f.tokens, token), cmp.Or(f.currency, currency(token))
 		if lower := strings.ToLower(token); len(token) == 1 || token[0] == '[' && strings.Trim(lower, "[hms]") == "" {
 			f.marks += lower
 		}
 	}
 	return f
+}
+
+// currency reads a token such as $, "€" or [$CHF-807], and is "" for any other.
+func currency(token string) string {
+	if named, ok := strings.CutPrefix(token, "[$"); ok {
+		named, _, _ = strings.Cut(strings.TrimSuffix(named, "]"), "-")
+		return named
+	}
+	spacing := token[0] == '_' || token[0] == '*'
+	if spacing || !strings.ContainsFunc(token, func(r rune) bool { return unicode.Is(unicode.Sc, r) }) {
+		return ""
+	}
+	return strings.Trim(token, `"\ `)
 }
 
 // builtInFormat gives the code of a format that files name only by its number,
@@ -49,9 +65,9 @@ func builtInFormat(id int) string {
 	return ""
 }
 
-// apply writes elapsed times, dates, percentages and zero-padded numbers. For
-// any other format the plain number says as much, and it returns "".
-func (f numberFormat) apply(number float64, epoch time.Time) string {
+// apply writes elapsed times, dates, percentages, money and zero-padded
+// numbers. For any other format the plain number says as much.
+func (f numberFormat) apply(number float64, plain string, epoch time.Time) string {
 	const maxDays = 3e6
 	sign, size := "", math.Abs(number)
 	if number < 0 {
@@ -66,10 +82,12 @@ func (f numberFormat) apply(number float64, epoch time.Time) string {
 		return date(number, epoch)
 	case strings.Contains(f.marks, "%"):
 		return sign + fixed(100*size, decimals) + "%"
+	case f.currency != "":
+		return sign + f.currency + strings.TrimPrefix(plain, "-")
 	case strings.Count(whole, "0") > 1 && !strings.ContainsAny(f.marks, ",e?"):
 		return sign + f.padded(fixed(size, decimals))
 	}
-	return ""
+	return plain
 }
 
 // fixed rounds halves up, as spreadsheets do, once binary noise is gone.

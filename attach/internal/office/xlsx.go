@@ -2,7 +2,6 @@ package office
 
 import (
 	"archive/zip"
-	"cmp"
 	"context"
 	"encoding/csv"
 	"encoding/xml"
@@ -124,31 +123,35 @@ func (b *workbook) readStyles() error {
 	})
 }
 
-// value gathers the text of a cell or a shared string, without its formula or
-// its phonetic guide.
+// value gathers the text of a cell or a shared string, without its phonetic guide.
 type value struct {
-	text             []byte
-	inText, phonetic bool
+	text, formula []byte
+	open          string // the element that characters would belong to
+	phonetic      bool
 }
 
 func (v *value) see(token xml.Token) {
 	switch t := token.(type) {
 	case xml.StartElement:
-		v.inText = t.Name.Local == "t" || t.Name.Local == "v"
+		if v.open = t.Name.Local; v.open == "f" {
+			v.formula = append(v.formula, '=')
+		}
 		v.phonetic = v.phonetic || t.Name.Local == "rPh"
 	case xml.EndElement:
-		v.inText = false
+		v.open = ""
 		v.phonetic = v.phonetic && t.Name.Local != "rPh"
 	case xml.CharData:
-		if v.inText && !v.phonetic {
+		if v.open == "f" {
+			v.formula = append(v.formula, t...)
+		} else if (v.open == "t" || v.open == "v") && !v.phonetic {
 			v.text = append(v.text, t...)
 		}
 	}
 }
 
 func (v *value) take() string {
-	text := string(v.text)
-	v.text = v.text[:0]
+	text := strings.ReplaceAll(string(v.text), "_x000D_", "") // Excel's escape for the CR of a line break
+	v.text, v.formula = v.text[:0], v.formula[:0]
 	return text
 }
 
@@ -191,7 +194,7 @@ func (b *workbook) writeSheet(s sheet) error {
 		}
 		switch {
 		case closes(token, "c"):
-			text, err := b.shown(cell, v.take())
+			text, err := b.shown(cell, &v)
 			if gap := column(attribute(cell, "r")) - len(row); text != "" || gap < 0 {
 				row = append(append(row, make([]string, max(0, gap))...), text)
 			}
@@ -242,10 +245,14 @@ func column(reference string) int {
 }
 
 // shown writes a value as a spreadsheet does: 0.3, not 0.30000000000000004.
-func (b *workbook) shown(cell xml.StartElement, text string) (string, error) {
+func (b *workbook) shown(cell xml.StartElement, v *value) (string, error) {
+	formula := string(v.formula)
+	text := v.take()
 	number, err := strconv.ParseFloat(text, 64)
 	style, _ := strconv.Atoi(attribute(cell, "s"))
 	switch kind := attribute(cell, "t"); {
+	case text == "" && kind != "str":
+		return formula, nil // programs that write workbooks often save no results
 	case err != nil:
 		return text, nil
 	case kind == "s" && number >= 0 && number < float64(len(b.strings)):
@@ -260,7 +267,7 @@ func (b *workbook) shown(cell xml.StartElement, text string) (string, error) {
 		text = strconv.FormatFloat(number, 'g', 15, 64)
 	}
 	if style >= 0 && style < len(b.formats) {
-		return cmp.Or(b.formats[style].apply(number, b.epoch), text), nil
+		return b.formats[style].apply(number, text, b.epoch), nil
 	}
 	return text, nil
 }
