@@ -109,7 +109,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy, s string) string {
 		return must(unicode.UTF16(order, mark).NewEncoder().String(s))
 	}
-	for _, data := range []string{want, "\uFEFF" + windows, utf16(unicode.LittleEndian, unicode.UseBOM, windows), utf16(unicode.BigEndian, unicode.UseBOM, want)} {
+	for _, data := range []string{want, strings.ReplaceAll(want, "\n", "\r"), strings.Replace(want, ",", "\x00,", 1), "\uFEFF" + windows, utf16(unicode.LittleEndian, unicode.UseBOM, windows), utf16(unicode.BigEndian, unicode.UseBOM, want)} {
 		f := attached(t, []byte(data))
 		if got := must(f.Text(t.Context())); got != want || f.Info().TextSize != len(want) {
 			t.Errorf("%q reads as %q", data, got)

@@ -49,10 +49,11 @@ func (f *File) checkText(ctx context.Context) error {
 
 func readPlainText(_ context.Context, data []byte) (text string, artwork bool, err error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !markedUTF16(data) && !utf8.Valid(data) || bytes.Contains(decoded, []byte{0}) {
+	if err != nil || !markedUTF16(data) && !utf8.Valid(data) || fullOfNULs(decoded) {
 		return "", false, errors.New("the text's encoding is not UTF-8 or UTF-16 with a byte order mark. Save it as UTF-8 and attach it again")
 	}
-	return strings.ReplaceAll(string(decoded), "\r\n", "\n"), false, nil
+	text = strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r", "\n"), "\x00", ""), false, nil
 }
 
 func plainTextType(data []byte) string {
@@ -70,32 +71,38 @@ func plainTextType(data []byte) string {
 // looksLikeText reports text in any encoding, so that one which cannot be read
 // is refused as text and not passed on as an unknown file.
 func looksLikeText(data []byte) bool {
-	head := data[:min(len(data), 8192)]
-	if markedUTF16(head) || unmarkedUTF16(head) {
+	start := head(data)
+	if markedUTF16(start) || unmarkedUTF16(start) {
 		return true
+	}
+	if bytes.IndexByte(start, 0) >= 0 && (fullOfNULs(start) || !utf8.Valid(data)) {
+		return false
 	}
 	// A log may hold a stray control character, but binary data is full of them.
 	controls := 0
-	for _, b := range head {
-		if b == 0 {
-			return false
-		}
-		if b < '\a' || b > '\r' && b < ' ' && b != 0x1b && b != 0x1a {
+	for _, b := range start {
+		if b > 0 && b < '\a' || b > '\r' && b < ' ' && b != 0x1b && b != 0x1a {
 			controls++
 		}
 	}
-	return controls <= len(head)/100
+	return controls <= len(start)/100
 }
 
+// head is as much of a file as is looked at to judge it.
+func head(data []byte) []byte { return data[:min(len(data), 8192)] }
+
+// fullOfNULs reports more of them than a database's export or a crash leaves in text.
+func fullOfNULs(data []byte) bool { return bytes.Count(head(data), []byte{0}) > 1+len(head(data))/100 }
+
 // unmarkedUTF16 spots Latin letters that alternate with zeros.
-func unmarkedUTF16(head []byte) bool {
-	head = bytes.TrimPrefix(head[:min(len(head), 64)], []byte{0})
-	for i, b := range head {
+func unmarkedUTF16(data []byte) bool {
+	start := bytes.TrimPrefix(data[:min(len(data), 64)], []byte{0})
+	for i, b := range start {
 		if (i%2 == 1) != (b == 0) || b != 0 && b < '\t' {
 			return false
 		}
 	}
-	return len(head) >= 8
+	return len(start) >= 8
 }
 
 func markedUTF16(data []byte) bool {
