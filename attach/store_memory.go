@@ -8,17 +8,15 @@ import (
 	"sync"
 )
 
-// MemoryStore keeps attachments in memory and touches no file.
-type MemoryStore struct {
+type memoryStore struct {
 	mu    sync.RWMutex
 	files map[Ref][]byte
 }
 
-// NewMemoryStore returns an empty store.
-func NewMemoryStore() *MemoryStore { return &MemoryStore{files: map[Ref][]byte{}} }
+// NewMemoryStore returns an empty store that touches no file.
+func NewMemoryStore() Store { return &memoryStore{files: map[Ref][]byte{}} }
 
-// Save implements [Store].
-func (s *MemoryStore) Save(ctx context.Context, ref Ref, data []byte) error {
+func (s *memoryStore) Save(ctx context.Context, ref Ref, data []byte) error {
 	if err := errors.Join(ctx.Err(), ref.check()); err != nil {
 		return err
 	}
@@ -31,8 +29,7 @@ func (s *MemoryStore) Save(ctx context.Context, ref Ref, data []byte) error {
 	return nil
 }
 
-// Load implements [Store].
-func (s *MemoryStore) Load(_ context.Context, ref Ref) ([]byte, error) {
+func (s *memoryStore) Load(_ context.Context, ref Ref) ([]byte, error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	data, ok := s.files[ref]
@@ -42,19 +39,17 @@ func (s *MemoryStore) Load(_ context.Context, ref Ref) ([]byte, error) {
 	return bytes.Clone(data), nil
 }
 
-// Delete implements [Store].
-func (s *MemoryStore) Delete(_ context.Context, ref Ref) error {
+func (s *memoryStore) Delete(_ context.Context, ref Ref) error {
 	s.remove(func(r Ref) bool { return r == ref || r.original() == ref })
 	return nil
 }
 
-// DeleteForSession implements [Store].
-func (s *MemoryStore) DeleteForSession(_ context.Context, session string) error {
+func (s *memoryStore) DeleteForSession(_ context.Context, session string) error {
 	s.remove(func(r Ref) bool { return r.Session == session })
 	return nil
 }
 
-func (s *MemoryStore) remove(match func(Ref) bool) {
+func (s *memoryStore) remove(match func(Ref) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.files, func(r Ref, _ []byte) bool { return match(r) })

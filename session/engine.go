@@ -119,7 +119,7 @@ func (e *Engine) Attach(ctx context.Context, source, password string) (Attachmen
 	)
 	name := source
 	if fetch.IsURL(source) {
-		name, data, err = fetch.Get(ctx, source, fetch.Options{AllowPrivate: e.opts.Policy.AllowPrivateURLs, MaxBytes: attach.MaxFileSize})
+		name, data, err = fetch.Get(ctx, source, e.opts.Policy.AllowPrivateURLs)
 		if e.opts.Policy.PassURLs && strings.HasPrefix(strings.ToLower(source), "https:") {
 			a.URL = source
 		}

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"gander/internal/storetest"
 	"gander/store"
-	"gander/store/storetest"
 )
 
 var historyDir = flag.String("history", "", "a `folder` to keep the benchmark's large history in between runs")

@@ -16,15 +16,11 @@ import (
 // Encrypt encrypts the history in dir under a passphrase, or under a key in
 // the system keyring if that is empty. It fails with [ErrInUse] if the history
 // is open anywhere else, and needs room for a second copy of the attachments.
+// files is the history's [Options.Files], which is usually nil.
 //
 // If it is killed, the history is either plain or encrypted, and whole. The
 // next [Store.Tidy] or Encrypt removes the copies that are left over.
-func Encrypt(ctx context.Context, dir, passphrase string) error {
-	return EncryptWith(ctx, dir, passphrase, nil)
-}
-
-// EncryptWith is [Encrypt] for a history that is opened with [Options.Files].
-func EncryptWith(ctx context.Context, dir, passphrase string, files attach.Store) error {
+func Encrypt(ctx context.Context, dir, passphrase string, files attach.Store) error {
 	from, old, err := openAlone(ctx, dir, files)
 	if err != nil {
 		return err

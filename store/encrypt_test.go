@@ -9,8 +9,8 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"gander/attach"
+	"gander/internal/storetest"
 	"gander/store"
-	"gander/store/storetest"
 )
 
 // closedSample leaves a plain history with a preview and drafts in a folder.
@@ -30,9 +30,9 @@ func TestEncryptAndDecrypt(t *testing.T) {
 	for _, phrase := range []string{passphrase, ""} {
 		ctx := t.Context()
 		dir, want := closedSample(t, "private")
-		check(t, store.Encrypt(ctx, dir, phrase))
+		check(t, store.Encrypt(ctx, dir, phrase, nil))
 		noTrace(t, dir, "private", "AGE-SECRET-KEY", want[0].Attachments[0].SHA256)
-		wantError(t, store.Encrypt(ctx, dir, "another"), store.ErrEncrypted)
+		wantError(t, store.Encrypt(ctx, dir, "another", nil), store.ErrEncrypted)
 
 		asked := false
 		options := store.Options{Passphrase: func() (string, error) { asked = true; return phrase, nil }}
@@ -66,7 +66,7 @@ func TestEncryptAndDecrypt(t *testing.T) {
 
 func TestAWrongKeyChangesNothing(t *testing.T) {
 	dir, _ := closedSample(t, "w")
-	check(t, store.Encrypt(t.Context(), dir, passphrase))
+	check(t, store.Encrypt(t.Context(), dir, passphrase, nil))
 	before := readFolder(t, dir)
 	wantError(t, failure(store.Open(dir, store.Options{})), store.ErrLocked)
 	wantError(t, failure(store.Open(dir, withPassphrase(""))), store.ErrLocked)
@@ -80,11 +80,11 @@ func TestAKeyringThatFails(t *testing.T) {
 	dir, _ := closedSample(t, "w")
 	before, broken := readFolder(t, dir), errors.New("no keyring")
 	keyring.MockInitWithError(broken)
-	wantError(t, store.Encrypt(t.Context(), dir, ""), broken)
+	wantError(t, store.Encrypt(t.Context(), dir, "", nil), broken)
 	same(t, "folder", readFolder(t, dir), before)
 
 	keyring.MockInit()
-	check(t, store.Encrypt(t.Context(), dir, ""))
+	check(t, store.Encrypt(t.Context(), dir, "", nil))
 	keyring.MockInit() // an empty one
 	wantError(t, failure(store.Open(dir, store.Options{})), store.ErrLocked)
 }
@@ -103,7 +103,7 @@ func TestTamperingIsNoticedAndChangesNothing(t *testing.T) {
 	} {
 		t.Log(name)
 		dir, _ := closedSample(t, "private")
-		check(t, store.Encrypt(t.Context(), dir, passphrase))
+		check(t, store.Encrypt(t.Context(), dir, passphrase, nil))
 		tamper(dir)
 		before := readFolder(t, dir)
 		if err := store.Decrypt(t.Context(), dir, withPassphrase(passphrase)); !errors.Is(err, store.ErrDamaged) {
@@ -121,9 +121,9 @@ func TestConversionRefusesWhileAnotherProcessRuns(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	p := start(t, "hold", dir)
-	wantError(t, store.Encrypt(t.Context(), dir, passphrase), store.ErrInUse)
+	wantError(t, store.Encrypt(t.Context(), dir, passphrase, nil), store.ErrInUse)
 	p.kill()
-	check(t, store.Encrypt(t.Context(), dir, passphrase))
+	check(t, store.Encrypt(t.Context(), dir, passphrase, nil))
 	check(t, store.Decrypt(t.Context(), dir, store.Options{Passphrase: func() (string, error) {
 		wantError(t, failure(store.Open(dir, withPassphrase(passphrase))), store.ErrInUse)
 		return passphrase, nil
@@ -136,8 +136,8 @@ func TestEncryptingWithOnesOwnStore(t *testing.T) {
 	s := must(store.Open(dir, options))
 	must(s.Commit(ctx, sample("s", "w")))
 	check(t, s.Close())
-	wantError(t, store.Encrypt(ctx, dir, passphrase), os.ErrNotExist)
-	check(t, store.EncryptWith(ctx, dir, passphrase, options.Files))
+	wantError(t, store.Encrypt(ctx, dir, passphrase, nil), os.ErrNotExist)
+	check(t, store.Encrypt(ctx, dir, passphrase, options.Files))
 	s = must(store.Open(dir, options))
 	defer s.Close()
 	sound(t, s)

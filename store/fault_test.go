@@ -127,11 +127,11 @@ func TestAFaultAtEachStep(t *testing.T) {
 		})
 	}
 	t.Run("encrypt", func(t *testing.T) {
-		atEachStep(t, plain, func(dir string, files faultyFiles) error { return store.EncryptWith(ctx, dir, passphrase, files) })
+		atEachStep(t, plain, func(dir string, files faultyFiles) error { return store.Encrypt(ctx, dir, passphrase, files) })
 	})
 	t.Run("decrypt", func(t *testing.T) {
 		encrypted, _ := closedSample(t, "w")
-		check(t, store.Encrypt(ctx, encrypted, passphrase))
+		check(t, store.Encrypt(ctx, encrypted, passphrase, nil))
 		atEachStep(t, encrypted, func(dir string, files faultyFiles) error {
 			options := withPassphrase(passphrase)
 			options.Files = files

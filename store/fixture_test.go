@@ -28,7 +28,7 @@ func writeFixtures(t *testing.T) {
 		os.WriteFile(currentFixtures+"/content.json", []byte(asJSON(contentOf(t, s, sampleID))), 0o600),
 		s.Close(),
 		os.CopyFS(encrypted, os.DirFS(plain)),
-		store.Encrypt(ctx, encrypted, passphrase),
+		store.Encrypt(ctx, encrypted, passphrase, nil),
 		os.Remove(plain+"/gander.lock"), os.Remove(encrypted+"/gander.lock")))
 }
 

@@ -73,7 +73,7 @@ func openMemory(t testing.TB) *store.Store {
 }
 
 func openEncrypted(t testing.TB, dir string) *store.Store {
-	check(t, store.Encrypt(t.Context(), dir, passphrase))
+	check(t, store.Encrypt(t.Context(), dir, passphrase, nil))
 	return open(t, dir)
 }
 

@@ -166,7 +166,7 @@ func importForever(dir string) error {
 func convertForever(dir string) error {
 	ctx := context.Background()
 	return forever(func() error {
-		return errors.Join(store.Decrypt(ctx, dir, withPassphrase(passphrase)), store.Encrypt(ctx, dir, passphrase))
+		return errors.Join(store.Decrypt(ctx, dir, withPassphrase(passphrase)), store.Encrypt(ctx, dir, passphrase, nil))
 	})
 }
 

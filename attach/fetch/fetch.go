@@ -6,7 +6,6 @@
 package fetch
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -25,24 +24,15 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"gander/attach"
 	"gander/internal/plain"
 )
 
 const (
-	defaultMaxBytes = 200_000_000
-	maxRedirects    = 5
-	answerTimeout   = 20 * time.Second // to connect, and again for the headers
-	totalTimeout    = 2 * time.Minute
+	maxRedirects  = 5
+	answerTimeout = 20 * time.Second // to connect, and again for the headers
+	totalTimeout  = 2 * time.Minute
 )
-
-// Options are the limits of a download.
-type Options struct {
-	// AllowPrivate permits addresses that are not public. Only then are the
-	// proxy variables used, as a proxy would hide the address from the check.
-	AllowPrivate bool
-	// MaxBytes caps the size after decompression. Zero means 200 MB.
-	MaxBytes int64
-}
 
 // IsURL reports whether s is one HTTP or HTTPS address and nothing else.
 func IsURL(s string) bool {
@@ -54,18 +44,23 @@ func isWeb(u *url.URL) bool {
 	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 }
 
-// Get downloads address into memory. The name is for display only.
-func Get(ctx context.Context, address string, o Options) (name string, data []byte, err error) {
-	return get(ctx, address, o, func(to netip.AddrPort) bool { return o.AllowPrivate || isPublic(to.Addr()) })
+// Get downloads address into memory, up to [attach.MaxFileSize] once
+// decompressed. The name is for display only.
+//
+// allowPrivate permits addresses that are not public. Only then are the proxy
+// variables used, as a proxy would hide the address from the check.
+func Get(ctx context.Context, address string, allowPrivate bool) (name string, data []byte, err error) {
+	client := newClient(allowPrivate, func(to netip.AddrPort) bool { return allowPrivate || isPublic(to.Addr()) })
+	return get(ctx, client, address, attach.MaxFileSize)
 }
 
-func get(ctx context.Context, address string, o Options, allowed func(netip.AddrPort) bool) (string, []byte, error) {
+func get(ctx context.Context, client *http.Client, address string, limit int64) (string, []byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil || !isWeb(req.URL) {
 		return "", nil, errors.New("that is not a web address. Give one that starts with http:// or https://")
 	}
 	req.Header.Set("User-Agent", "gander")
-	name, data, err := download(newClient(o, allowed), req, cmp.Or(o.MaxBytes, defaultMaxBytes))
+	name, data, err := download(client, req, limit)
 	if ctx.Err() != nil {
 		return "", nil, ctx.Err()
 	}
@@ -75,7 +70,7 @@ func get(ctx context.Context, address string, o Options, allowed func(netip.Addr
 	return name, data, nil
 }
 
-func newClient(o Options, allowed func(netip.AddrPort) bool) *http.Client {
+func newClient(useProxy bool, allowed func(netip.AddrPort) bool) *http.Client {
 	dialer := net.Dialer{Timeout: answerTimeout, Control: func(_, address string, _ syscall.RawConn) error {
 		if to, err := netip.ParseAddrPort(address); err != nil || !allowed(to) {
 			return problem(address + " is not a public address. To allow it, set allow_private_urls = true under [attachments]")
@@ -90,7 +85,7 @@ func newClient(o Options, allowed func(netip.AddrPort) bool) *http.Client {
 		ResponseHeaderTimeout:  answerTimeout,
 		MaxResponseHeaderBytes: 1 << 20,
 	}
-	if o.AllowPrivate {
+	if useProxy {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
 	return &http.Client{Transport: transport, Timeout: totalTimeout, CheckRedirect: checkRedirect}

@@ -57,7 +57,7 @@ func TestGet(t *testing.T) {
 		fmt.Fprint(w, "bytes", r.Referer())
 	})
 	for path, want := range map[string]string{"/moved?key=secret": "grey heron.png", "/named": "a.pdf", "/": "127.0.0.1"} {
-		name, data, err := Get(t.Context(), server.URL+path, Options{AllowPrivate: true, MaxBytes: 5})
+		name, data, err := Get(t.Context(), server.URL+path, true)
 		if err != nil || name != want || string(data) != "bytes" {
 			t.Errorf("%s: %q, %q, %v", path, name, data, err)
 		}
@@ -95,7 +95,7 @@ func TestErrorsNameTheCauseAndNoSecret(t *testing.T) {
 		"/loop": "more than 5 times", "/file": "not a web address", "/garbled": "malformed", "/declared": "larger than 1.0 kB",
 		"/zipped": "larger than 1.0 kB", "/cut": "cut off", "/gone": "404 Not Found", "/%zz": "not a web address",
 	} {
-		_, data, err := Get(t.Context(), base+path+"?key=secret", Options{AllowPrivate: true, MaxBytes: 1000})
+		_, data, err := get(t.Context(), newClient(false, func(netip.AddrPort) bool { return true }), base+path+"?key=secret", 1000)
 		if data != nil || err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: %v", path, err)
 		}
@@ -105,10 +105,10 @@ func TestErrorsNameTheCauseAndNoSecret(t *testing.T) {
 func TestEveryConnectionIsChecked(t *testing.T) {
 	inner := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the refused server was reached") })
 	outer := serve(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, inner.URL, http.StatusFound) })
-	_, _, direct := Get(t.Context(), inner.URL, Options{})
-	_, _, redirected := get(t.Context(), outer.URL, Options{}, func(to netip.AddrPort) bool {
+	_, _, direct := Get(t.Context(), inner.URL, false)
+	_, _, redirected := get(t.Context(), newClient(false, func(to netip.AddrPort) bool {
 		return to.String() == outer.Listener.Addr().String()
-	})
+	}), outer.URL, 1000)
 	for _, err := range []error{direct, redirected} {
 		if err == nil || !strings.Contains(err.Error(), "allow_private_urls = true under [attachments]") {
 			t.Errorf("got %v", err)
@@ -117,7 +117,7 @@ func TestEveryConnectionIsChecked(t *testing.T) {
 }
 
 func TestNoProxyHidesTheAddress(t *testing.T) {
-	if newClient(Options{}, nil).Transport.(*http.Transport).Proxy != nil {
+	if newClient(false, nil).Transport.(*http.Transport).Proxy != nil {
 		t.Error("the guarded client uses a proxy")
 	}
 }
@@ -128,7 +128,7 @@ func TestCancel(t *testing.T) {
 		cancel()
 		<-r.Context().Done()
 	})
-	if _, _, err := Get(ctx, server.URL, Options{AllowPrivate: true}); !errors.Is(err, context.Canceled) {
+	if _, _, err := Get(ctx, server.URL, true); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -14,8 +14,8 @@ import (
 
 	"filippo.io/age"
 
+	"gander/internal/storetest"
 	"gander/store"
-	"gander/store/storetest"
 )
 
 const passphrase = "a benchmark's passphrase"
@@ -57,7 +57,7 @@ func (s *stage) history(size storetest.Size) string {
 	}
 	return s.fixture(filepath.Base(plain)+"-encrypted", func(dir string) {
 		check(os.CopyFS(dir, os.DirFS(plain)))
-		check(store.Encrypt(context.Background(), dir, passphrase))
+		check(store.Encrypt(context.Background(), dir, passphrase, nil))
 		cheapenKey(dir)
 	})
 }

@@ -19,8 +19,8 @@ import (
 
 	"github.com/disintegration/imaging"
 
+	"gander/internal/storetest"
 	"gander/internal/testenv"
-	"gander/store/storetest"
 )
 
 // The words that workloads look for on the screen.

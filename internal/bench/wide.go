@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"gander/store/storetest"
+	"gander/internal/storetest"
 )
 
 // A job is one row of the wide suite.

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"gander/internal/storetest"
 	"gander/internal/testserver"
-	"gander/store/storetest"
 )
 
 func wideJobs() []job {

@@ -42,7 +42,7 @@ func (a *app) encrypt(ctx context.Context, typed bool) error {
 		}
 	}
 	a.status("Encrypting…")
-	err = store.Encrypt(ctx, dir, passphrase)
+	err = store.Encrypt(ctx, dir, passphrase, nil)
 	if passphrase == "" {
 		key = "Its key is in the system keyring, so a backup of the folder alone cannot be read"
 		if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrInUse) && !errors.Is(err, store.ErrEncrypted) {
