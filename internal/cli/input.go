@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"slices"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -50,8 +52,10 @@ func (a *app) readPiped(ctx context.Context, waiting string) ([]byte, error) {
 	defer hint.Stop()
 	return untilDone(ctx, func() ([]byte, error) {
 		in := bufio.NewReader(os.Stdin)
-		if _, err := in.Peek(1); err != nil {
+		if _, err := in.Peek(1); errors.Is(err, io.EOF) || errors.Is(err, syscall.EBADF) {
 			return nil, nil // empty, or closed as nohup leaves it
+		} else if err != nil {
+			return nil, fmt.Errorf("cannot read the piped input: %w. Check what is redirected to gander", err)
 		}
 		hint.Stop()
 		return attach.ReadAll(in)

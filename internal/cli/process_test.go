@@ -7,11 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
 
 	"gander/internal/realserver"
+	"gander/internal/testhome"
 	"gander/internal/testserver"
 	"gander/store"
 )
@@ -78,6 +80,27 @@ func TestSlowPipedInputIsAwaited(t *testing.T) {
 	}
 	if got := s.Requests()[0].Last().Text; got != "Summarise\n\nlate\nlines" {
 		t.Errorf("sent %q", got)
+	}
+}
+
+func TestInputThatCannotBeReadIsNotTakenForNone(t *testing.T) {
+	s := newSandbox(t, "")
+	ask := func(path string, mode int) error {
+		in, err := os.OpenFile(path, mode, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer in.Close()
+		cmd := s.command("ask", "Summarise")
+		cmd.Stdin = in
+		_, err = testhome.Output(cmd)
+		return err
+	}
+	if err := ask(s.Work, os.O_RDONLY); err == nil || !strings.Contains(err.Error(), "cannot read the piped input") || len(s.Requests()) > 0 {
+		t.Errorf("a folder gave %v, and %d requests", err, len(s.Requests()))
+	}
+	if err := ask(os.DevNull, os.O_WRONLY); err != nil && runtime.GOOS != "windows" {
+		t.Errorf("as nohup leaves it: %v", err)
 	}
 }
 
