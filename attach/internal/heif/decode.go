@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/draw"
 	"runtime"
+	"runtime/debug"
 	"slices"
 
 	"github.com/gen2brain/avif"
@@ -43,6 +44,15 @@ func serve(_ struct{}, data []byte) (layout, []byte, error) {
 }
 
 func decodeAVIF(data []byte) (layout, []byte, error) {
+	// This compiles the decoder, which a tight limit would slow down.
+	if _, err := avif.DecodeConfig(bytes.NewReader(data)); err != nil {
+		return layout{}, nil, err
+	}
+	// The decoder's memory is copied each time it grows. A limit that is always
+	// passed has the old copies collected and given back at once. On a second
+	// core the collector would only spin, as it cannot interrupt the decoder.
+	debug.SetMemoryLimit(64 << 20)
+	runtime.GOMAXPROCS(1)
 	img, err := avif.Decode(bytes.NewReader(data))
 	if err != nil {
 		return layout{}, nil, err
