@@ -34,7 +34,7 @@ func (m *model) warnMissing(names []string) {
 func (m *model) onPaste(msg tea.PasteMsg) {
 	m.release()
 	m.typing.pressed = true
-	if m.terminal.keyboard.cut.Swap(false) {
+	if m.terminal.keyboard.pastes.cut.Swap(false) {
 		m.fail(pasteTooLong())
 		return
 	}

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	tea "charm.land/bubbletea/v2"
-	uv "github.com/charmbracelet/ultraviolet"
 
 	"gander/ui/dialog"
 	"gander/ui/graphics"
@@ -92,7 +91,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.onPaste(msg)
 	case tea.MouseMsg:
 		m.onMouse(msg)
-	case uv.UnknownOscEvent:
+	case clipboardReply:
 		m.onClipboardReply(string(msg))
 	case tea.WindowSizeMsg:
 		m.terminal.size = image.Pt(msg.Width, msg.Height)

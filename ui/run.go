@@ -81,6 +81,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	program := tea.NewProgram(m, append(m.screen.Options(), tea.WithInput(m.terminal.keyboard), tea.WithFPS(120), tea.WithoutSignalHandler())...)
+	m.terminal.keyboard.replies.send = program.Send
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer signal.Stop(signals)

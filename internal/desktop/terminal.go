@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-const clipboardOSC = "\x1b]5522;"
+// ClipboardOSC starts each sequence of the clipboard protocol.
+const ClipboardOSC = "\x1b]5522;"
 
 // TerminalClipboard reads the clipboard through the terminal with kitty's
 // OSC 5522, which works over SSH. It does no I/O: write what RequestTypes
@@ -26,7 +27,7 @@ func (c *TerminalClipboard) RequestTypes() string { return c.request(nil, ".") }
 
 func (c *TerminalClipboard) request(asked []string, payload string) string {
 	*c = TerminalClipboard{id: c.id + 1, received: map[string][]byte{}, asked: asked}
-	return fmt.Sprintf("%stype=read:id=%d;%s\x1b\\", clipboardOSC, c.id, base64.StdEncoding.EncodeToString([]byte(payload)))
+	return fmt.Sprintf("%stype=read:id=%d;%s\x1b\\", ClipboardOSC, c.id, base64.StdEncoding.EncodeToString([]byte(payload)))
 }
 
 // Feed takes one whole OSC sequence, and ignores any that does not answer the
@@ -83,7 +84,7 @@ type packet struct {
 }
 
 func parsePacket(seq string) (p packet, ok bool) {
-	body, ok := strings.CutPrefix(seq, clipboardOSC)
+	body, ok := strings.CutPrefix(seq, ClipboardOSC)
 	if !ok {
 		return p, false
 	}

@@ -213,8 +213,14 @@ func TestClipboardThroughTheTerminal(t *testing.T) {
 		start := fmt.Sprintf("\x1b]5522;type=read:id=%d", id)
 		g.wrote(start)
 		g.Burst(start + ":status=OK\x1b\\")
-		for piece := range slices.Chunk(data, 4096) {
-			g.Burst(start + ":status=DATA:mime=" + encode([]byte(mediaType)) + ";" + encode(piece) + "\x1b\\")
+		for i, piece := range slices.Collect(slices.Chunk(data, 4096)) {
+			reply := start + ":status=DATA:mime=" + encode([]byte(mediaType)) + ";" + encode(piece) + "\x1b\\"
+			if i == 0 { // as over a slow link
+				g.Burst(reply[:len(reply)-8])
+				time.Sleep(200 * time.Millisecond)
+				reply = reply[len(reply)-8:]
+			}
+			g.Burst(reply)
 		}
 		g.Burst(start + ":status=DONE\x1b\\")
 	}
