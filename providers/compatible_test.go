@@ -36,6 +36,7 @@ func TestOddChatReplies(t *testing.T) {
 		"plain, length":  {`{"choices":[{"delta":{},"message":{"content":"hi"},"finish_reason":"length"}]}`, "hi length 0"},
 		"plain, calls":   {`{"choices":[{"message":` + calls + `}]}`, `a{"n":1}b{"n":2} tools 0`},
 		"plain, cut":     {`{"choices":[{"message":{"content":"hi"}}`, " broken"},
+		"deep":           {hi + "data: " + strings.Repeat("[", 20<<20) + done, "hi broken"},
 		"plain, error":   {`{"error":{"message":"boom"}}`, " broken"},
 		"plain, no chat": {`{"status":"ok"}`, " broken"},
 	} {
@@ -143,4 +144,19 @@ func TestToolsAreKeptUnlessTheyWereAGuess(t *testing.T) {
 	req.System = ""
 	g.send(req)
 	equal(t, "tools", len(s.Requests()[1].Tools), 1)
+}
+
+func BenchmarkChatStream(b *testing.B) {
+	const chunk = `data: {"id":"chatcmpl-1","object":"chat.completion.chunk","created":1,"model":"m","choices":[{"index":0,"delta":{"content":"word"},"finish_reason":null}],"usage":null}` + "\n\n"
+	body := []byte(strings.Repeat(chunk, 10000) + "data: [DONE]\n\n")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(body) }))
+	defer server.Close()
+	g := resolve(b, only(registry.Endpoint{Type: "openai", BaseURL: server.URL}), "test/m")
+	req := hello()
+	req.Model = g.model
+	for b.Loop() {
+		if _, err := g.provider.Stream(b.Context(), req, func(providers.Event) {}); err != nil {
+			b.Fatal(err)
+		}
+	}
 }

@@ -55,7 +55,7 @@ type content string
 
 func (c *content) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(c))
+		return wire.Unmarshal(data, (*string)(c))
 	}
 	var parts []struct{ Type, Text string }
 	err := json.Unmarshal(data, &parts)

@@ -9,6 +9,8 @@ import (
 	"io"
 	"strings"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"gander/providers"
 )
 
@@ -27,7 +29,7 @@ func Events[T any](r io.Reader, handle func(event *T, raw []byte) error) (marked
 			return ErrDone
 		}
 		var event T
-		if err := json.Unmarshal(data, &event); err != nil {
+		if err := Unmarshal(data, &event); err != nil {
 			return err
 		}
 		return handle(&event, data)
@@ -36,6 +38,25 @@ func Events[T any](r io.Reader, handle func(event *T, raw []byte) error) (marked
 		return true, nil
 	}
 	return false, err
+}
+
+// smallEvent is the most JSON that the fast decoder is given. It has no limit on
+// nesting, so a large event could overflow the stack.
+const smallEvent = 16 << 10
+
+// Unmarshal is [json.Unmarshal], several times faster on the events of a stream.
+func Unmarshal(data []byte, v any) error {
+	if len(data) > smallEvent {
+		return json.Unmarshal(data, v)
+	}
+	return fastjson.Unmarshal(data, v)
+}
+
+func valid(data []byte) bool {
+	if len(data) > smallEvent {
+		return json.Valid(data)
+	}
+	return fastjson.Valid(data)
 }
 
 func eachData(r io.Reader, handle func([]byte) error) error {
@@ -93,7 +114,7 @@ func (f *framer) add(line []byte) bool {
 	}
 	first := len(f.data) == 0
 	f.data = append(f.data, bytes.TrimSpace(value)...)
-	return first && !f.plain && (string(f.data) == lastEvent || json.Valid(f.data))
+	return first && !f.plain && (string(f.data) == lastEvent || valid(f.data))
 }
 
 // CallID returns id, or a new one if the service gave none.
