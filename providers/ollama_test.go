@@ -70,9 +70,32 @@ func TestOllamaKeepsWhatIsLoaded(t *testing.T) {
 	resolve(t, first, "test/text").send(sized(50000))
 
 	second := resolve(t, s.Config("ollama"), "test/text")
+	loads := len(s.Loads())
+	second.send(sized(50000))
 	second.send(hello())
 	equal(t, "context", second.model.Context, 65536)
-	equal(t, "num_ctx", numCtxs(s.Requests()), []int{65536, 65536})
+	equal(t, "num_ctx", numCtxs(s.Requests()), []int{65536, 65536, 65536})
+	equal(t, "loads", len(s.Loads()), loads)
+}
+
+func TestOllamaAfterAClientWithLessContext(t *testing.T) {
+	for name, tt := range map[string]struct{ prompts, want []int }{
+		"short":          {[]int{100, 5000}, []int{65536, 65536}},
+		"longer than it": {[]int{10000, 100}, []int{65536, 65536}},
+		"until outgrown": {[]int{5000, 10000, 100}, []int{8192, 65536, 65536}},
+	} {
+		s := testserver.New(t)
+		s.SetContext(131072)
+		resolve(t, s.Config("ollama"), "test/text").send(sized(5000)) // which loads it with 8,192
+		s.SetWindow(65536)
+		g := resolve(t, s.Config("ollama"), "test/text")
+		var got []int
+		for i, tokens := range tt.prompts {
+			g.send(sized(tokens))
+			got = append(got, s.Requests()[i+1].Window)
+		}
+		equal(t, name, got, tt.want)
+	}
 }
 
 func TestOllamaReturnsToItsOwnSetting(t *testing.T) {

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/ollama/ollama/api"
 	"golang.org/x/sync/errgroup"
@@ -35,8 +34,6 @@ type Provider struct {
 	mu      sync.Mutex
 	facts   map[string]facts
 	windows map[string]window
-	running []api.ProcessModelResponse // as of askedAt, for the first request only
-	askedAt time.Time
 }
 
 type facts struct {
@@ -61,11 +58,7 @@ func New(s providers.Service) *Provider {
 func (p *Provider) Model(ctx context.Context, name string) (providers.Model, error) {
 	f, err := p.show(ctx, name)
 	if err == nil && !f.Cloud && f.MaxContext > f.Context {
-		running := p.listRunning(ctx)
-		f.Allow(loadedSize(running, name))
-		p.mu.Lock()
-		p.running, p.askedAt = running, time.Now()
-		p.mu.Unlock()
+		f.Allow(p.loadedSize(ctx, name))
 	}
 	return f.Model, err
 }

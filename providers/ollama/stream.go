@@ -43,7 +43,7 @@ func (p *Provider) Stream(ctx context.Context, req providers.Request, emit func(
 			return result, err
 		}
 		if have == 0 { // the server chose, and the model is loaded now
-			have = loadedSize(p.listRunning(ctx), req.Model.Name)
+			have = p.loadedSize(ctx, req.Model.Name)
 		}
 		// The estimate was wrong by an unknown amount, and each try is a reload.
 		overflow, tried = err, cmp.Or(have, catalog.DefaultWindow)

@@ -17,13 +17,17 @@ import (
 type window struct {
 	own    int // the server's own setting, once seen
 	raised int // the most that gander has asked for
+	// found is the size that a long first prompt found loaded. An earlier run on
+	// the same conversation leaves it so, and seeing the server's own setting
+	// instead would load the model twice on every run.
+	found int
 }
 
 // choose returns the num_ctx for need tokens, where zero leaves it to the
 // server. loaded is the size that the model is running with, if it is.
 func (w window) choose(need, loaded, ceiling int) int {
 	size := max(w.own, w.raised)
-	if loaded >= catalog.DefaultWindow {
+	if size > 0 { // otherwise another client may have loaded it below the server's setting
 		size = max(size, loaded)
 	}
 	if have := cmp.Or(size, catalog.DefaultWindow); need > have && ceiling > have {
@@ -56,31 +60,41 @@ func (p *Provider) size(ctx context.Context, req providers.Request, f facts, nee
 	}
 	name, ceiling := req.Model.Name, min(req.Model.Context, cmp.Or(f.MaxContext, req.Model.Context))
 	p.mu.Lock()
-	w, running, fresh := p.windows[name], p.running, time.Since(p.askedAt) < time.Second
-	p.askedAt = time.Time{}
+	w, seen := p.windows[name]
 	p.mu.Unlock()
-	if !fresh {
-		running = p.listRunning(ctx)
-	}
 	w.own = cmp.Or(w.own, min(f.Window, cmp.Or(f.MaxContext, f.Window)))
-	loaded := loadedSize(running, name)
-	if w == (window{}) && loaded < catalog.DefaultWindow && w.choose(need, 0, ceiling) > 0 {
+	long, loaded := window{}.choose(need, 0, ceiling) > 0, 0
+	if long || w != (window{}) {
+		loaded = p.loadedSize(ctx, name)
+	}
+	switch fits := loaded >= min(need, ceiling); {
+	case w.own > 0 || w.raised > 0:
+	case fits && (long && !seen || loaded == w.found):
+		p.remember(name, window{found: loaded})
+		return loaded, loaded, nil
+	case long:
 		// The server's own setting may be larger than what is about to be asked
-		// for, and it shows only in a loaded model.
+		// for, and it shows only in a model that was loaded with it.
 		if err := p.load(ctx, name, 0); err != nil {
 			return 0, 0, err
 		}
-		w.own = loadedSize(p.listRunning(ctx), name)
+		w.own = p.loadedSize(ctx, name)
+		loaded = w.own
 	}
 	numCtx = w.choose(need, loaded, ceiling)
+	if numCtx != loaded { // a size that was only found there need not outlive the model
+		w.raised = numCtx
+	}
+	p.remember(name, window{own: w.own, raised: w.raised})
+	return numCtx, cmp.Or(numCtx, w.own), nil
+}
+
+// remember adds to what is known, which another request may have done meanwhile.
+func (p *Provider) remember(name string, w window) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	w.raised = p.windows[name].raised
-	if numCtx != loaded { // a size that was only found there need not outlive the model
-		w.raised = max(w.raised, numCtx)
-	}
-	p.windows[name] = w
-	return numCtx, cmp.Or(numCtx, w.own, loaded), nil
+	old := p.windows[name]
+	p.windows[name] = window{own: cmp.Or(w.own, old.own), raised: max(w.raised, old.raised), found: w.found}
 }
 
 // Preload implements [providers.Preloader].
@@ -100,19 +114,16 @@ func (p *Provider) load(ctx context.Context, name string, numCtx int) error {
 	return p.explain(ctx, name, p.api.Chat(ctx, bare(name, numCtx), func(api.ChatResponse) error { return nil }))
 }
 
-// listRunning is empty if the server will not say.
-func (p *Provider) listRunning(ctx context.Context) []api.ProcessModelResponse {
+// loadedSize is the context that a model is running with. It is zero if the
+// model is not loaded, or the server will not say.
+func (p *Provider) loadedSize(ctx context.Context, name string) int {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	list, err := p.api.ListRunning(ctx)
 	if err != nil {
-		return nil
+		return 0
 	}
-	return list.Models
-}
-
-func loadedSize(running []api.ProcessModelResponse, name string) int {
-	for _, m := range running {
+	for _, m := range list.Models {
 		if strings.EqualFold(m.Name, name) || strings.EqualFold(m.Name, name+":latest") {
 			return m.ContextLength
 		}
