@@ -6,6 +6,8 @@ import "slices"
 type Model struct {
 	Provider string // the name it has in the config, such as "ollama"
 	Name     string
+	// Base is the model that Name stands for, if Name is a deployment's.
+	Base string
 
 	Input    []Modality
 	Tools    bool
@@ -53,7 +55,11 @@ type Limits struct {
 // TokenRule estimates what media costs. A non-zero Image, Audio or File is a
 // flat count for each one, and wins over the Formula.
 type TokenRule struct {
-	Formula            Formula
+	Formula Formula
+	// Base and Rate are the model's own terms in OpenAI's formulas.
+	Base int
+	Rate float64
+
 	Image, Audio, File int
 }
 

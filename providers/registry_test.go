@@ -137,7 +137,7 @@ func TestOverrides(t *testing.T) {
 	c.Providers["test"] = e
 	c.Models = map[string]registry.Override{
 		"test/":     {Context: 1000, ImageTokens: 5, InputPrice: new(2.0), Input: []providers.Modality{"Text", "PDF"}},
-		"test/vis":  {Context: 2000, Tools: new(false)},
+		"Test/Vis":  {Context: 2000, Tools: new(false)},
 		"test/text": {Input: []providers.Modality{}},
 	}
 	m := resolve(t, c, "test/vision").model
@@ -202,6 +202,9 @@ func TestCompatibleServers(t *testing.T) {
 		{"litellm", "m", map[string]string{
 			"/model/info": `{"data":[{"model_name":"m","model_info":{"max_input_tokens":200,"supports_vision":true,"supports_pdf_input":true,"input_cost_per_token":2e-6}}]}`,
 		}, "[image pdf] 200 false 2"},
+		{"lmstudio", "m:2", map[string]string{
+			"/api/v1/models": `{"models":[{"key":"m","loaded_instances":[{"id":"m","config":{"context_length":7000}},{"id":"m:2","config":{"context_length":900}}]}]}`,
+		}, "[] 900 true 0"},
 		{"openrouter", "a/b:free", map[string]string{
 			"/v1/models": `{"data":[{"id":"a/b:free","context_length":300,"architecture":{"input_modalities":["text","audio"]},"pricing":{"prompt":"0.000004"}}]}`,
 		}, "[audio] 300 false 4"},
@@ -210,6 +213,38 @@ func TestCompatibleServers(t *testing.T) {
 		m := resolve(t, only(registry.Endpoint{Type: tt.kind, BaseURL: server.URL + "/v1"}), "test/"+tt.name).model
 		server.Close()
 		equal(t, tt.kind+" "+tt.name, fmt.Sprint(m.Input, m.Context, m.Local, m.Price.Input), tt.want)
+	}
+}
+
+func TestLiteLLMSaysWhetherAModelTakesTools(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"data":[{"model_name":"no","model_info":{"supports_function_calling":false}},{"model_name":"unsaid","model_info":{"supports_function_calling":null}}]}`)
+	}))
+	defer server.Close()
+	for name, want := range map[string]bool{"no": false, "unsaid": true} {
+		m := resolve(t, only(registry.Endpoint{Type: "litellm", BaseURL: server.URL}), "test/"+name).model
+		equal(t, name, []bool{m.Tools, m.ToolsAssumed}, []bool{want, want})
+	}
+}
+
+func TestDescribingNeedsNoKey(t *testing.T) {
+	s := testserver.New(t)
+	for wire, name := range map[string]string{"responses": "gpt-4o", "azure": "gpt-4o", "anthropic": "claude-sonnet-5", "gemini": "gemini-2.5-pro"} {
+		r := open(t, only(s.Endpoint(wire)))
+		m, err := r.Describe(t.Context(), "test/"+name)
+		equal(t, wire, []any{m.Takes(providers.PDF), err}, []any{true, nil})
+		_, _, err = r.Resolve(t.Context(), "test/"+name)
+		failsWith(t, err, providers.ErrAuth, testserver.KeyEnv)
+	}
+	equal(t, "requests", s.Paths(), nil)
+}
+
+func TestSelfHosted(t *testing.T) {
+	r := open(t, registry.Config{Getenv: env(), Providers: map[string]registry.Endpoint{
+		"box": {Type: "ollama", BaseURL: "box.test"}, "mine": {Type: "vllm", Local: new(true)},
+	}})
+	for id, want := range map[string]bool{"ollama/a": true, "box/a": true, "llamacpp/a": true, "mine/a": true, "litellm/a": false, "openai/a": false, "echo": false, "": false} {
+		equal(t, id, r.SelfHosted(id), want)
 	}
 }
 

@@ -8,12 +8,11 @@ import (
 
 // The published ways to count media tokens.
 const (
-	OpenAITiles     Formula = "openai-tiles"      // 85, and 170 for each 512 px tile
-	OpenAIMiniTiles Formula = "openai-mini-tiles" // 2,833, and 5,667 for each tile
-	OpenAIPatches   Formula = "openai-patches"    // 1.2 for each 32 px patch
-	ClaudePatches   Formula = "claude-patches"    // 1 for each 28 px patch
-	GeminiTiles     Formula = "gemini-tiles"      // 258 for each 768 px tile
-	GeminiFlat      Formula = "gemini-flat"       // by level of detail alone
+	OpenAITiles   Formula = "openai-tiles"   // a base, and a rate for each 512 px tile
+	OpenAIPatches Formula = "openai-patches" // a rate for each 32 px patch
+	ClaudePatches Formula = "claude-patches" // 1 for each 28 px patch
+	GeminiTiles   Formula = "gemini-tiles"   // 258 for each 768 px tile
+	GeminiFlat    Formula = "gemini-flat"    // by level of detail alone
 )
 
 // What media is taken to cost when nothing better is known.
@@ -32,14 +31,9 @@ func (m Model) ImageTokens(width, height int, d Detail) int {
 	s := size{float64(width), float64(height)}.fit(m.Limits.ImageEdge, m.Limits.ImagePixels)
 	switch m.Tokens.Formula {
 	case OpenAITiles:
-		return 85 + 170*s.openAITiles(d)
-	case OpenAIMiniTiles:
-		return 2833 + 5667*s.openAITiles(d)
+		return m.Tokens.Base + m.Tokens.times(s.openAITiles(d))
 	case OpenAIPatches:
-		if d == DetailLow {
-			s = s.fit(512, 0)
-		}
-		return (s.cells(32)*12 + 9) / 10
+		return m.Tokens.times(s.cells(32))
 	case ClaudePatches:
 		return s.cells(28)
 	case GeminiTiles:
@@ -83,6 +77,9 @@ func (m Model) PDFTokens(pages, textBytes int) int {
 
 // FileTokens estimates the cost of any other file.
 func (m Model) FileTokens() int { return cmp.Or(m.Tokens.File, defaultFileTokens) }
+
+// times rounds up, though not for the error of floating point.
+func (r TokenRule) times(cells int) int { return int(math.Ceil(r.Rate*float64(cells) - 1e-6)) }
 
 type size struct{ w, h float64 }
 

@@ -15,10 +15,11 @@ func TestImageTokens(t *testing.T) {
 		want          int
 	}{
 		{providers.TokenRule{}, 640, 480, "", 1000},
-		{providers.TokenRule{Formula: providers.OpenAITiles}, 1024, 1024, "", 765},
-		{providers.TokenRule{Formula: providers.OpenAITiles}, 2048, 4096, providers.DetailHigh, 1105},
-		{providers.TokenRule{Formula: providers.OpenAITiles}, 4096, 8192, providers.DetailLow, 85},
-		{providers.TokenRule{Formula: providers.OpenAIPatches}, 1024, 1024, "", 1229},
+		{providers.TokenRule{Formula: providers.OpenAITiles, Base: 85, Rate: 170}, 1024, 1024, "", 765},
+		{providers.TokenRule{Formula: providers.OpenAITiles, Base: 85, Rate: 170}, 2048, 4096, providers.DetailHigh, 1105},
+		{providers.TokenRule{Formula: providers.OpenAITiles, Base: 85, Rate: 170}, 4096, 8192, providers.DetailLow, 85},
+		{providers.TokenRule{Formula: providers.OpenAIPatches, Rate: 1.2}, 1024, 1024, "", 1229},
+		{providers.TokenRule{Formula: providers.OpenAIPatches, Rate: 1.2}, 1600, 1600, "", 3000},
 		{providers.TokenRule{Formula: providers.ClaudePatches}, 1000, 1000, "", 1296},
 		{providers.TokenRule{Formula: providers.ClaudePatches}, 0, 0, "", 1000},
 		{providers.TokenRule{Formula: providers.ClaudePatches, Image: 7}, 1000, 1000, "", 7},

@@ -14,6 +14,7 @@ import (
 	"gander/attach"
 	"gander/internal/export"
 	"gander/providers"
+	"gander/providers/registry"
 	"gander/session"
 	"gander/store"
 	"gander/ui/draw"
@@ -138,13 +139,21 @@ func (typicalModel) Resolve(context.Context, string) (providers.Provider, provid
 	}, nil
 }
 
+// keyless finds models that are never sent anything, and so need no key.
+type keyless struct{ *registry.Registry }
+
+func (k keyless) Resolve(ctx context.Context, id string) (providers.Provider, providers.Model, error) {
+	model, err := k.Describe(ctx, id)
+	return nil, model, err
+}
+
 // plan fills in what sending would do, by preparing it in a history in memory.
 func (a *app) plan(ctx context.Context, r *inspection, model string, files []session.Attachment) (err error) {
 	o := a.config.Engine()
 	if o.Store, err = a.openMemory(); err != nil {
 		return err
 	}
-	o.Models, r.Model = a.registry, model
+	o.Models, r.Model = keyless{a.registry}, model
 	c := session.New(o).Start(store.Settings{Model: cmp.Or(model, a.config.Model)})
 	chosen, err := c.Model(ctx)
 	if err != nil && model == "" && ctx.Err() == nil {

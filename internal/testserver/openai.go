@@ -16,7 +16,17 @@ func (s *Server) routeOpenAI(mux *http.ServeMux) {
 	mux.Handle("POST /v1/responses", s.chat("responses", responses))
 	mux.Handle("POST /openai/v1/responses", s.chat("azure", responses))
 	mux.HandleFunc("GET /v1/models", s.listModels)
-	mux.HandleFunc("GET /openai/v1/models", s.listModels)
+	mux.HandleFunc("GET /openai/deployments", func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("api-version") == "" {
+			http.NotFound(w, r)
+			return
+		}
+		list := arr{}
+		for _, m := range s.Models() {
+			list = append(list, obj{"id": m.Name, "object": "deployment", "model": cmp.Or(m.Base, m.Name), "status": "succeeded"})
+		}
+		writeJSON(w, http.StatusOK, obj{"object": "list", "data": list})
+	})
 }
 
 // listModels describes models as OpenRouter does, unless Anthropic's list is meant.

@@ -44,7 +44,8 @@ type Model struct {
 	Input           []providers.Modality
 	Tools, Thinking bool
 	Context         int
-	Cloud           bool // for Ollama
+	Cloud           bool   // for Ollama
+	Base            string // for Azure: the model that is deployed under Name
 }
 
 // Server is a running test server.

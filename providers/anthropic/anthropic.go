@@ -29,6 +29,7 @@ func New(s providers.Service) *Provider {
 		keyHeader = wire.Bearer
 	}
 	client := wire.NewClient(s, keyHeader)
+	// The SDK's own version refuses a temperature, whatever the model.
 	client.Header = http.Header{"Anthropic-Version": {"2023-06-01"}}
 	return &Provider{probe.Prober{
 		Client: client, Path: "models?limit=1000", ToolImages: true, Carries: []providers.Modality{providers.Image, providers.PDF},

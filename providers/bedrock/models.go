@@ -15,7 +15,7 @@ import (
 // gives no limits and asking takes a permission that chatting does not.
 func (p *Provider) Model(_ context.Context, name string) (providers.Model, error) {
 	m, known := catalog.Lookup(p.runtime.Service, name)
-	m.Limits = catalog.Bedrock(m.Limits)
+	catalog.Bedrock(&m)
 	m.ToolImages = known && m.Takes(providers.Image)
 	return m, nil
 }

@@ -27,7 +27,9 @@ func NewAzure(s providers.Service) *Responses {
 	u.Path, u.RawQuery = root+"/openai/v1", "" // the portal's addresses name an older API
 	s.URL = &u
 	p := newResponses(wire.NewClient(s, "Api-Key"), true)
-	p.Limit = catalog.Azure
+	// The current API lists only base models. This older one lists deployments.
+	p.Path = strings.TrimSuffix(s.Address(), "/v1") + "/deployments?api-version=2023-03-15-preview"
+	p.Deployments, p.Limit = true, catalog.Azure
 	return p
 }
 

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/openai/openai-go/v3/packages/param"
@@ -11,24 +12,22 @@ import (
 	"gander/providers/internal/catalog"
 )
 
+// baseName is what OpenAI calls a model, whatever it is deployed as.
+func baseName(m providers.Model) string { return catalog.Bare(cmp.Or(m.Base, m.Name)) }
+
 // ownModel reports whether a model is one that only OpenAI's servers run.
 func ownModel(m providers.Model) bool {
-	name := catalog.Bare(m.Name)
+	name := baseName(m)
 	return hasPrefix(name, "gpt-", "o1", "o3", "o4") && !hasPrefix(name, "gpt-oss")
 }
 
 func hasPrefix(name string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(name, prefix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // effort is the nearest level that the model has.
 func effort(req providers.Request) shared.ReasoningEffort {
-	name := catalog.Bare(req.Model.Name)
+	name := baseName(req.Model)
 	switch {
 	case !req.Model.Thinking:
 		return ""
@@ -46,7 +45,10 @@ func effort(req providers.Request) shared.ReasoningEffort {
 
 // temperature is omitted while one of OpenAI's models reasons, as it refuses any.
 func temperature(req providers.Request) param.Opt[float64] {
-	if req.Temperature == nil || ownModel(req.Model) && req.Model.Thinking && effort(req) != shared.ReasoningEffortNone {
+	name := baseName(req.Model)
+	reasons := req.Model.Thinking && effort(req) != shared.ReasoningEffortNone ||
+		hasPrefix(name, "gpt-5.") && strings.Contains(name, "-chat") // these reason unasked
+	if req.Temperature == nil || ownModel(req.Model) && reasons {
 		return param.Opt[float64]{}
 	}
 	return param.NewOpt(*req.Temperature)

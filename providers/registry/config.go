@@ -26,8 +26,7 @@ type Config struct {
 // Endpoint is one provider. Under the name of a built-in provider or a preset,
 // Type may be empty, and the fields that are set replace that provider's own.
 type Endpoint struct {
-	// Type is a wire format (ollama, openai, responses, azure, anthropic, gemini,
-	// bedrock) or a preset (llamacpp, vllm, lmstudio, litellm, openrouter).
+	// Type is a wire format such as "anthropic", or a preset such as "vllm".
 	Type      string `toml:"type"`
 	BaseURL   string `toml:"base_url"`
 	APIKeyEnv string `toml:"api_key_env"`

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,9 +21,11 @@ type entry struct {
 	key      *key
 	// custom reports that the address is not the kind's default.
 	custom bool
-	// problem is why the provider cannot be used, where that is no reason to
-	// keep the others from working.
-	problem  error
+	// locate completes service and region, or says why the provider cannot be
+	// used, where that is no reason to keep the others from working. It must
+	// succeed before provider is called.
+	locate   func() error
+	region   string
 	provider func() providers.Provider
 	// toolless holds the names of models that turned out to take no tools.
 	toolless sync.Map
@@ -57,8 +60,15 @@ func newEntry(name string, endpoint Endpoint, all []kind, getenv func(string) st
 	if name == typeName || name == "openai" && typeName == "responses" {
 		builtIn = all[slices.IndexFunc(all, func(k kind) bool { return k.name == name })]
 	}
-	if e.problem = e.locate(builtIn.addressVars); e.problem != nil && endpoint.BaseURL != "" {
-		return nil, e.problem
+	address, source := endpoint.BaseURL, "providers."+name+".base_url"
+	if variable, value := firstSet(builtIn.addressVars, getenv); address == "" && value != "" {
+		address, source = value, variable
+	}
+	e.locate = sync.OnceValue(func() error { return e.setURL(address, source, builtIn.addressVars) })
+	if address != "" { // a default can wait until the provider is used
+		if err := e.locate(); err != nil && endpoint.BaseURL != "" {
+			return nil, err
+		}
 	}
 	keyVars := builtIn.keyVars
 	if endpoint.APIKeyEnv != "" {
@@ -70,28 +80,32 @@ func newEntry(name string, endpoint Endpoint, all []kind, getenv func(string) st
 	return e, nil
 }
 
+// ready fails unless the provider has an address, and a key if it needs one.
+func (e *entry) ready(ctx context.Context) error {
+	if err := e.locate(); err != nil {
+		return err
+	}
+	_, err := e.key.get(ctx)
+	return err
+}
+
 func isVariableName(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool {
 		return r != '_' && (r < '0' || r > '9') && (r < 'A' || r > 'Z') && (r < 'a' || r > 'z')
 	})
 }
 
-// locate sets the service's URL from the config, the variables or the default.
-func (e *entry) locate(vars []string) error {
-	setting := "providers." + e.service.Name + ".base_url"
-	address, source := e.endpoint.BaseURL, setting
-	if name, value := firstSet(vars, e.getenv); address == "" && value != "" {
-		address, source = value, name
-	}
+// setURL takes the address that source gave, or the kind's default if it is empty.
+func (e *entry) setURL(given, source string, vars []string) (err error) {
 	fallback := e.kind.address
-	if strings.Contains(fallback, "REGION") {
-		if !isVariableName(strings.ReplaceAll(e.region(), "-", "")) {
-			return fmt.Errorf("%q is not a region. Use a name such as us-east-1", e.region())
+	if e.kind.findAddress != nil {
+		if fallback, err = e.kind.findAddress(e); err != nil {
+			return err
 		}
-		fallback = strings.Replace(fallback, "REGION", e.region(), 1)
 	}
-	if address = cmp.Or(address, fallback); address == "" {
-		return &providers.Error{Cause: providers.ErrUnreachable, Message: e.service.Name + " has no address", Hint: "Set " + strings.Join(append(slices.Clone(vars), setting), " or ")}
+	address := cmp.Or(given, fallback)
+	if address == "" {
+		return &providers.Error{Cause: providers.ErrUnreachable, Message: e.service.Name + " has no address", Hint: "Set " + strings.Join(append(slices.Clone(vars), source), " or ")}
 	}
 	parse := e.kind.parse
 	if parse == nil {
@@ -104,14 +118,11 @@ func (e *entry) locate(vars []string) error {
 	if u.Path == "" && e.kind.software != "" {
 		u.Path = "/v1"
 	}
-	usual, _ := parse(fallback)
-	e.service.URL, e.custom = u, u.Host != usual.Host || u.Scheme != usual.Scheme
+	if e.service.URL = u; given != "" {
+		usual, _ := parse(fallback)
+		e.custom = u.Host != usual.Host || u.Scheme != usual.Scheme
+	}
 	return nil
-}
-
-func (e *entry) region() string {
-	_, region := firstSet([]string{"AWS_REGION", "AWS_DEFAULT_REGION"}, e.getenv)
-	return cmp.Or(e.endpoint.Region, region, "us-east-1")
 }
 
 // firstSet returns the first of the variables that has a value.

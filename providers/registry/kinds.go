@@ -19,13 +19,16 @@ type kind struct {
 	name string
 	open func(*entry) providers.Provider
 	// address is used when none is configured. Empty means that one must be.
-	// REGION in it stands for the endpoint's region.
 	address string
+	// findAddress takes the place of address where it depends on the user's files.
+	findAddress func(*entry) (string, error)
 	// parse reads an address, if it is more than a URL.
 	parse    func(string) (*url.URL, error)
 	software providers.Software
 	// needsKey reports that the server at the default address has no use without one.
 	needsKey bool
+	// selfHosted reports that it is a program that people run for themselves.
+	selfHosted bool
 	// unlisted reports that the models it lists may not be ones that the user can call.
 	unlisted bool
 
@@ -41,7 +44,7 @@ func kinds() []kind {
 	chat := func(e *entry) providers.Provider { return openai.NewChat(e.service) }
 	return []kind{
 		{
-			name: "ollama", address: "127.0.0.1:11434", parse: ollama.ParseHost,
+			name: "ollama", address: "127.0.0.1:11434", parse: ollama.ParseHost, selfHosted: true,
 			addressVars: vars("OLLAMA_HOST"), keyVars: vars("OLLAMA_API_KEY"),
 			open: func(e *entry) providers.Provider { return ollama.New(e.service) },
 		},
@@ -70,20 +73,24 @@ func kinds() []kind {
 			open: func(e *entry) providers.Provider { return gemini.New(e.service) },
 		},
 		{
-			name: "azure", addressVars: vars("AZURE_OPENAI_ENDPOINT"), keyVars: vars("AZURE_OPENAI_API_KEY"), unlisted: true,
+			name: "azure", addressVars: vars("AZURE_OPENAI_ENDPOINT"), keyVars: vars("AZURE_OPENAI_API_KEY"),
 			open: func(e *entry) providers.Provider { return openai.NewAzure(e.service) },
 		},
 		{
-			name: "bedrock", address: "https://bedrock-runtime.REGION.amazonaws.com", model: "global.anthropic.claude-sonnet-4-6", unlisted: true,
+			name: "bedrock", model: "global.anthropic.claude-sonnet-4-6", unlisted: true,
 			addressVars: vars("AWS_ENDPOINT_URL_BEDROCK_RUNTIME"), keyVars: vars("AWS_BEARER_TOKEN_BEDROCK"),
-			open: func(e *entry) providers.Provider { return bedrock.New(e.service, e.region(), e.getenv) },
+			findAddress: func(e *entry) (address string, err error) {
+				e.region, err = bedrock.Region(e.endpoint.Region, e.getenv)
+				return bedrock.Address(e.region), err
+			},
+			open: func(e *entry) providers.Provider { return bedrock.New(e.service, e.region, e.getenv) },
 		},
 		{
 			name: "openrouter", address: "https://openrouter.ai/api/v1", software: providers.OpenRouter, needsKey: true,
 			keyVars: vars("OPENROUTER_API_KEY"), model: "openai/gpt-5.4-mini", open: chat,
 		},
-		{name: "llamacpp", address: "http://127.0.0.1:8080/v1", software: providers.LlamaCpp, keyVars: vars("LLAMA_API_KEY"), open: chat},
-		{name: "lmstudio", address: "http://127.0.0.1:1234/v1", software: providers.LMStudio, keyVars: vars("LM_API_TOKEN"), open: chat},
+		{name: "llamacpp", address: "http://127.0.0.1:8080/v1", software: providers.LlamaCpp, selfHosted: true, keyVars: vars("LLAMA_API_KEY"), open: chat},
+		{name: "lmstudio", address: "http://127.0.0.1:1234/v1", software: providers.LMStudio, selfHosted: true, keyVars: vars("LM_API_TOKEN"), open: chat},
 		{name: "vllm", address: "http://127.0.0.1:8000/v1", software: providers.VLLM, keyVars: vars("VLLM_API_KEY"), open: chat},
 		{name: "litellm", address: "http://127.0.0.1:4000/v1", software: providers.LiteLLM, keyVars: vars("LITELLM_API_KEY"), open: chat},
 		{name: "echo", address: "http://localhost", open: func(e *entry) providers.Provider { return echo.Provider{Name: e.service.Name} }},

@@ -82,14 +82,22 @@ func (r *Registry) Names() []string { return slices.Clone(r.names) }
 // Address is a provider's URL without credentials, or "" if it has none.
 func (r *Registry) Address(provider string) string {
 	e := r.entries[provider]
-	if e == nil || e.problem != nil || e.kind.name == "echo" {
+	if e == nil || e.locate() != nil || e.kind.name == "echo" {
 		return ""
 	}
 	return e.service.Address()
 }
 
-// open returns a provider that has all it needs to be asked.
-func (r *Registry) open(ctx context.Context, name string) (*entry, error) {
+// SelfHosted reports whether id names a provider that the user runs, on this
+// machine or another, or has declared local. It asks no server, so only
+// [providers.Model.Local] says where one model's prompts go.
+func (r *Registry) SelfHosted(id string) bool {
+	e, _, err := r.parse(id)
+	return err == nil && (e.kind.selfHosted || e.endpoint.Local != nil && *e.endpoint.Local)
+}
+
+// find returns the provider of a name.
+func (r *Registry) find(name string) (*entry, error) {
 	e := cmp.Or(r.entries[name], r.entries[strings.ToLower(name)])
 	if e == nil {
 		return nil, &providers.Error{
@@ -98,17 +106,11 @@ func (r *Registry) open(ctx context.Context, name string) (*entry, error) {
 			Hint:    "Add it to the config, or use one of " + strings.Join(slices.Sorted(maps.Keys(r.entries)), ", "),
 		}
 	}
-	if e.problem != nil {
-		return nil, e.problem
-	}
-	_, err := e.key.get(ctx)
-	return e, err
+	return e, nil
 }
 
-// Resolve finds the model that id names, as provider/name or just "echo". The
-// provider retries when its service is busy, announcing each wait. A server is
-// asked about each model once.
-func (r *Registry) Resolve(ctx context.Context, id string) (providers.Provider, providers.Model, error) {
+// parse splits provider/name, or just "echo".
+func (r *Registry) parse(id string) (*entry, string, error) {
 	if id = strings.TrimSpace(id); strings.EqualFold(id, "echo") {
 		id = "echo/echo"
 	}
@@ -118,24 +120,52 @@ func (r *Registry) Resolve(ctx context.Context, id string) (providers.Provider, 
 		if r.entries[provider] != nil {
 			example = provider + "/NAME"
 		}
-		return nil, providers.Model{}, &providers.Error{
+		return nil, "", &providers.Error{
 			Cause:   providers.ErrNoModel,
 			Message: fmt.Sprintf("%q does not name a provider and a model", id),
 			Hint:    "Write it as " + example + ", or see `gander models`",
 		}
 	}
-	e, err := r.open(ctx, provider)
-	if err != nil {
-		return nil, providers.Model{}, err
-	}
-	m, err := r.describe(ctx, e, name)
-	if err != nil {
-		return nil, providers.Model{}, err
-	}
-	return e.provider(), r.adjust(e, m), nil
+	e, err := r.find(provider)
+	return e, name, err
 }
 
-func (r *Registry) describe(ctx context.Context, e *entry, name string) (providers.Model, error) {
+// Resolve finds the model that id names, as provider/name or just "echo". The
+// provider retries when its service is busy, announcing each wait. A server is
+// asked about each model once.
+func (r *Registry) Resolve(ctx context.Context, id string) (providers.Provider, providers.Model, error) {
+	e, _, err := r.parse(id)
+	if err == nil {
+		err = e.ready(ctx)
+	}
+	if err != nil {
+		return nil, providers.Model{}, err
+	}
+	m, err := r.Describe(ctx, id)
+	if err != nil {
+		return nil, providers.Model{}, err
+	}
+	return e.provider(), m, nil
+}
+
+// Describe is Resolve for a caller that will send nothing, and so needs no key.
+// Without one it goes by the model's name and the config.
+func (r *Registry) Describe(ctx context.Context, id string) (providers.Model, error) {
+	e, name, err := r.parse(id)
+	if err == nil {
+		err = e.locate()
+	}
+	if err != nil {
+		return providers.Model{}, err
+	}
+	m, err := r.lookUp(ctx, e, name)
+	if err != nil {
+		return providers.Model{}, err
+	}
+	return r.adjust(e, m), nil
+}
+
+func (r *Registry) lookUp(ctx context.Context, e *entry, name string) (providers.Model, error) {
 	id := e.service.Name + "/" + name
 	// The look-up is shared, so it must outlast any one caller. It has its own time limits.
 	shared := r.lookups.DoChan(id, func() (any, error) {
@@ -168,7 +198,8 @@ func (r *Registry) adjust(e *entry, m providers.Model) providers.Model {
 	if _, refused := e.toolless.Load(m.Name); refused {
 		m.Tools = false
 	}
-	for _, prefix := range slices.Sorted(maps.Keys(r.overrides)) { // a prefix sorts before its extensions
+	shorterFirst := func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) }
+	for _, prefix := range slices.SortedFunc(maps.Keys(r.overrides), shorterFirst) {
 		if strings.HasPrefix(strings.ToLower(m.ID()), strings.ToLower(prefix)) {
 			r.overrides[prefix].apply(&m)
 		}
@@ -179,7 +210,10 @@ func (r *Registry) adjust(e *entry, m providers.Model) providers.Model {
 
 // Models lists a provider's chat models.
 func (r *Registry) Models(ctx context.Context, provider string) ([]providers.Model, error) {
-	e, err := r.open(ctx, provider)
+	e, err := r.find(provider)
+	if err == nil {
+		err = e.ready(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -196,10 +230,12 @@ func (r *Registry) Pull(ctx context.Context, id string, report func(providers.Pr
 	if !ok || r.entries[provider] == nil {
 		provider, name = "ollama", strings.TrimSpace(id)
 	}
-	var puller providers.Puller
-	if e := r.entries[provider]; e.problem != nil {
-		return e.problem
-	} else if puller, ok = e.provider().(providers.Puller); !ok {
+	e := r.entries[provider]
+	if err := e.locate(); err != nil {
+		return err
+	}
+	puller, ok := e.provider().(providers.Puller)
+	if !ok {
 		return &providers.Error{Cause: providers.ErrRefused, Message: provider + " has no models to download", Hint: "Pull works with Ollama only"}
 	}
 	err := puller.Pull(ctx, name, report)
@@ -221,8 +257,7 @@ func (r *Registry) Default(ctx context.Context) (string, error) {
 	stopped := err != nil && r.hasOllama != nil && r.hasOllama()
 	for _, name := range r.names {
 		switch e := r.entries[name]; {
-		case stopped:
-		case name == "ollama" || e.kind.name == "echo" || e.problem != nil || e.key.required && !e.key.present:
+		case stopped, name == "ollama" || e.kind.name == "echo" || e.locate() != nil || e.key.required && !e.key.present:
 		case e.key.present && !e.custom && e.kind.model != "":
 			return name + "/" + e.kind.model, nil
 		case e.kind.unlisted:

@@ -7,6 +7,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -29,22 +30,25 @@ const ollama providers.Software = "ollama"
 // Prober describes the models of one server.
 type Prober struct {
 	Client *wire.Client
-	// Path is that of the model list.
+	// Path is that of the model list, as [wire.Client.Send] takes it.
 	Path string
 	// Carries is the kinds of input that the wire format has a place for.
 	Carries []providers.Modality
 	// ToolImages reports that the format has a place for images in tool results.
 	ToolImages bool
 	// Vendor reports that the server is the format's own maker's, which drops
-	// nothing in silence and whose list says nothing of one model.
+	// nothing in silence.
 	Vendor bool
+	// Deployments reports that the list is Azure's, which names the model behind
+	// each name. A vendor's other lists say nothing of one model.
+	Deployments bool
 	// Limit, if set, lowers a model's limits to the service's.
-	Limit func(providers.Limits) providers.Limits
+	Limit func(*providers.Model)
 }
 
 // Model describes one model.
 func (p Prober) Model(ctx context.Context, name string) (providers.Model, error) {
-	if p.Vendor {
+	if p.Vendor && !p.Deployments {
 		return p.describe(ctx, entry{ID: name}, nil), nil
 	}
 	quick, cancel := context.WithTimeout(ctx, patience)
@@ -73,7 +77,7 @@ func (p Prober) Models(ctx context.Context) ([]providers.Model, error) {
 	var models []providers.Model
 	asked := answers{}
 	for _, e := range entries {
-		if e.ID != "" && catalog.Chats(e.ID) {
+		if e.ID != "" && catalog.Chats(p.base(e)) && (!p.Deployments || e.Status == "succeeded") {
 			models = append(models, p.describe(ctx, e, asked))
 		}
 	}
@@ -85,8 +89,8 @@ func (p Prober) list(ctx context.Context) ([]entry, error) {
 	err := wire.Pages(func(after string) (string, error) {
 		path := p.Path
 		if after != "" {
-			_, query, _ := strings.Cut(path, "?")
-			path = strings.TrimSuffix(path, "?"+query) + "?after_id=" + url.QueryEscape(after) + strings.TrimSuffix("&"+query, "&")
+			base, query, _ := strings.Cut(path, "?")
+			path = base + "?after_id=" + url.QueryEscape(after) + strings.TrimSuffix("&"+query, "&")
 		}
 		var page struct {
 			Data    []lenient[entry]
@@ -102,10 +106,19 @@ func (p Prober) list(ctx context.Context) ([]entry, error) {
 		}
 		return page.LastID, err
 	})
-	if errors.Is(err, providers.ErrNoModel) { // a 404 that mentions the path
+	// A 404 that mentions the path reads as a missing model.
+	if errors.Is(err, providers.ErrNoModel) || p.Deployments && wire.Unanswered(err) {
 		err = p.Client.Fail(providers.ErrRefused, p.Client.Name+" does not list its models", "Name one as "+p.Client.Name+"/NAME")
 	}
 	return entries, err
+}
+
+// base is the name of the model itself.
+func (p Prober) base(e entry) string {
+	if p.Deployments {
+		return cmp.Or(e.Model, e.ID)
+	}
+	return e.ID
 }
 
 func (p Prober) describe(ctx context.Context, e entry, asked answers) providers.Model {
@@ -124,7 +137,10 @@ func (p Prober) describe(ctx context.Context, e entry, asked answers) providers.
 		m.ToolImages = software == ollama
 	default:
 		var known bool
-		m, known = catalog.Lookup(service, e.ID)
+		m, known = catalog.Lookup(service, p.base(e))
+		if p.Deployments {
+			m.Name, m.Base = e.ID, m.Name
+		}
 		m.ToolImages = known || p.Vendor || e.Capabilities.ImageInput != nil
 		m.URLs = m.ToolImages
 	}
@@ -141,7 +157,7 @@ func (p Prober) describe(ctx context.Context, e entry, asked answers) providers.
 	default:
 	}
 	if p.Limit != nil {
-		m.Limits = p.Limit(m.Limits)
+		p.Limit(&m)
 	}
 	m = catalog.Restrict(m, p.Carries...)
 	m.ToolImages = m.ToolImages && p.ToolImages && m.Takes(providers.Image)

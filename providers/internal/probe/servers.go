@@ -32,6 +32,8 @@ type entry struct {
 
 	MaxModelLen int `json:"max_model_len"` // vLLM
 
+	Model, Status string // Azure
+
 	// OpenRouter
 	ContextLength int `json:"context_length"`
 	Architecture  struct {
@@ -154,6 +156,7 @@ func (q question) lmStudio(m *providers.Model) {
 			Key          string
 			Capabilities struct{ Vision bool }
 			Loaded       []struct {
+				ID     string
 				Config struct {
 					Context int `json:"context_length"`
 				}
@@ -162,12 +165,15 @@ func (q question) lmStudio(m *providers.Model) {
 	}
 	q.ask("/api/v1/models", nil, &list)
 	for _, model := range list.Models {
-		if model.Key != m.Name {
-			continue
+		// A loaded model also answers to a name of its own.
+		named, size := model.Key == m.Name, 0
+		for _, loaded := range model.Loaded {
+			if loaded.ID == m.Name || named && size == 0 {
+				named, size = true, loaded.Config.Context
+			}
 		}
-		m.Input, m.Context = kinds(model.Capabilities.Vision, false, false), catalog.DefaultWindow
-		if len(model.Loaded) > 0 {
-			m.Context = cmp.Or(model.Loaded[0].Config.Context, m.Context)
+		if named {
+			m.Input, m.Context = kinds(model.Capabilities.Vision, false, false), cmp.Or(size, catalog.DefaultWindow)
 		}
 	}
 }
@@ -179,6 +185,7 @@ func (q question) liteLLM(m *providers.Model) {
 			Info struct {
 				Context    int         `json:"max_input_tokens"`
 				Output     int         `json:"max_output_tokens"`
+				Tools      *bool       `json:"supports_function_calling"`
 				Vision     *bool       `json:"supports_vision"`
 				PDF        bool        `json:"supports_pdf_input"`
 				Audio      bool        `json:"supports_audio_input"`
@@ -195,6 +202,9 @@ func (q question) liteLLM(m *providers.Model) {
 		if info := model.Info; model.Name == m.Name {
 			m.Context, m.MaxOutput = cmp.Or(info.Context, m.Context), cmp.Or(info.Output, m.MaxOutput)
 			m.Thinking = m.Thinking || info.Reasoning
+			if info.Tools != nil {
+				m.Tools, m.ToolsAssumed = *info.Tools, false
+			}
 			if info.Vision != nil {
 				m.Input = kinds(*info.Vision, info.PDF, info.Audio)
 			}

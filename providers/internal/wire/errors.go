@@ -107,6 +107,18 @@ func (c *Client) connectionError(err error) error {
 	return c.Fail(providers.ErrUnreachable, fmt.Sprintf("cannot reach %s at %s (%v)", c.Name, c.Address(), err), hint)
 }
 
+// overflowWords are how servers say that a prompt is too long. Few have a code for it.
+var overflowWords = []string{
+	"context_length_exceeded", "exceeds the context", "exceed the configured limit", // OpenAI
+	"prompt is too long", "exceed context limit", "input is too long", // Anthropic, Bedrock
+	"exceeds the maximum number of tokens",              // Gemini
+	"longer than the context length", "prompt too long", // Ollama
+	"exceed_context_size", "exceeds the available context", // llama.cpp
+	"context length of only", "greater than the context length", // LM Studio
+	"maximum context length", "longer than the maximum model length", // vLLM
+	"contextwindowexceeded", // LiteLLM
+}
+
 // Rejection explains what a server said in refusing a request. The status is
 // zero for an error that came within a stream.
 func (c *Client) Rejection(status int, header http.Header, text []byte) *providers.Error {
@@ -128,9 +140,7 @@ func (c *Client) Rejection(status int, header http.Header, text []byte) *provide
 		return fail(providers.ErrAuth, c.Name+" refused the key", "Check "+cmp.Or(c.KeySource, "the provider's api_key_env in the config"))
 	case code == http.StatusPaymentRequired, has("insufficient_quota", "credit balance", "spend limit"):
 		return fail(providers.ErrRefused, "the account at "+c.Name+" is out of credit", "Check its billing, or choose another model")
-	case code != http.StatusTooManyRequests && has("context_length_exceeded", "exceed_context_size", "maximum context length",
-		"exceeds the context", "exceeds the available context", "prompt is too long", "prompt too long", "input is too long",
-		"exceeds the maximum number of tokens", "exceed context limit", "context length of only", "contextwindowexceeded", "longer than the context length"):
+	case code != http.StatusTooManyRequests && has(overflowWords...):
 		return fail(providers.ErrOverflow, "the prompt is too long for the model", "Shorten the conversation, or choose a model with more context")
 	case code == http.StatusRequestEntityTooLarge:
 		return fail(providers.ErrOverflow, "the request is too large for "+c.Name, "Send fewer or smaller attachments")
