@@ -102,10 +102,13 @@ func TestRealOllama(t *testing.T) {
 		req := prompt(red)
 		req.Model = g.model
 		equal(t, "preload", g.provider.(providers.Preloader).Preload(ctx, req), nil)
+		short := req
+		short.MaxOutput = 20
+		equal(t, "stop", g.send(short).Stop, providers.StopLength)
+		// This comes last: Ollama 0.24 may never answer for this model again, if a
+		// client leaves while it has a chunk waiting to be written.
 		_, err := g.provider.Stream(ctx, req, func(providers.Event) { cancel() })
 		equal(t, "error", err, context.Canceled)
-		req.MaxOutput = 20
-		equal(t, "stop", g.send(req).Stop, providers.StopLength)
 	})
 	t.Run("missing model", func(t *testing.T) {
 		_, _, err := open(t, c).Resolve(t.Context(), "test/absent")
