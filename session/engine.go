@@ -26,6 +26,8 @@ type Models interface {
 	Resolve(ctx context.Context, id string) (providers.Provider, providers.Model, error)
 	// Default picks a model for a conversation that names none.
 	Default(ctx context.Context) (string, error)
+	// SelfHosted reports whether the user runs id's provider. It does no I/O.
+	SelfHosted(id string) bool
 }
 
 // Policy holds the defaults for attachments. Its zero value is gander's.

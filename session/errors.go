@@ -21,9 +21,10 @@ var (
 	// ErrTooLarge is wrapped by the error for a message that would not fit
 	// the model even with no history.
 	ErrTooLarge = errors.New("this message is too large")
-	// ErrOllamaGone is wrapped by the error for a new conversation that names no
-	// model, when the last one used Ollama and only another provider answers.
-	ErrOllamaGone = errors.New("the last conversation used Ollama, which now offers no model")
+	// ErrWouldLeave is wrapped by the error for a new conversation that names no
+	// model, when the last one used the user's own server and only a cloud
+	// provider is on offer now.
+	ErrWouldLeave = errors.New("no model is named")
 	// ErrDeleted is returned when another gander deleted what a turn builds on.
 	ErrDeleted = errors.New("this conversation or message was deleted elsewhere. Start a new conversation")
 )

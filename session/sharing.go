@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -70,15 +69,17 @@ func (t *turn) sharedHistory() []store.Message {
 }
 
 // defaultModel picks a model for a conversation that names none. Someone who
-// has been using Ollama is not moved to the cloud because it has stopped.
+// has been using a server of their own is not moved to the cloud unasked.
 func (e *Engine) defaultModel(ctx context.Context) (string, error) {
-	id, err := e.opts.Models.Default(ctx)
-	if err != nil || strings.HasPrefix(id, "ollama/") {
+	models := e.opts.Models
+	id, err := models.Default(ctx)
+	if err != nil || models.SelfHosted(id) {
 		return id, err
 	}
 	last, err := e.opts.Store.Sessions(ctx, 1)
-	if err != nil || len(last) == 0 || !strings.HasPrefix(last[0].Settings.Model, "ollama/") {
+	if err != nil || len(last) == 0 || !models.SelfHosted(last[0].Settings.Model) {
 		return id, err
 	}
-	return "", fmt.Errorf("%w. Start it, or name another model, such as %s", ErrOllamaGone, id)
+	return "", fmt.Errorf("%w, and the last conversation used %s, so gander will not pick a cloud one. Start that server if it has stopped, or name a model, such as %s",
+		ErrWouldLeave, last[0].Settings.Model, id)
 }

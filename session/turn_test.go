@@ -182,10 +182,11 @@ func TestSharingAsksOnce(t *testing.T) {
 }
 
 func TestAStoppedOllamaIsNoReasonToUseTheCloud(t *testing.T) {
-	ollama := testserver.New(t)
+	ollama, llama := testserver.New(t), testserver.New(t)
 	installed := false
 	r := newRig(t, "openai", func(r *rig) {
 		r.config.Providers["ollama"] = registry.Endpoint{BaseURL: ollama.URL}
+		r.config.Providers["llamacpp"] = registry.Endpoint{BaseURL: llama.URL + "/v1"}
 		r.config.HasOllama = func() bool { return installed }
 	})
 	askAnyone := func() error {
@@ -195,8 +196,13 @@ func TestAStoppedOllamaIsNoReasonToUseTheCloud(t *testing.T) {
 	}
 	r.must(askAnyone())
 	ollama.Close()
-	equal(t, "refusing after Ollama was used", errors.Is(askAnyone(), session.ErrOllamaGone), true)
+	equal(t, "refusing after Ollama was used", errors.Is(askAnyone(), session.ErrWouldLeave), true)
 	equal(t, "requests to the cloud", len(r.server.Requests()), 0)
+
+	r.use("llamacpp/vision")
+	r.say("on another server of my own")
+	llama.Close()
+	equal(t, "refusing after llama.cpp was used", errors.Is(askAnyone(), session.ErrWouldLeave), true)
 
 	r.use("test/vision")
 	r.say("by choice")

@@ -36,7 +36,7 @@ func (m *model) connect(c *chat) {
 		case o.err == nil:
 			m.attachmentsChanged(c)
 			m.describe(c)
-		case errors.Is(o.err, session.ErrOllamaGone):
+		case errors.Is(o.err, session.ErrWouldLeave):
 			m.fail(o.err)
 		case c.conv.Settings().Model == "" && (!c.composer.Empty() || m.dialogs.Top() != nil):
 			m.warn("There is no model yet. " + m.keys.label("model") + " chooses one")
@@ -56,7 +56,7 @@ func (m *model) connect(c *chat) {
 // any other.
 func (m *model) adoptLastModel(ctx context.Context, c *chat) {
 	last, err := c.conv.Engine().Store().Sessions(ctx, 1)
-	if err != nil || len(last) == 0 || !strings.HasPrefix(last[0].Settings.Model, "ollama/") {
+	if err != nil || len(last) == 0 || !m.opts.Registry.SelfHosted(last[0].Settings.Model) {
 		return
 	}
 	if _, model, err := m.opts.Registry.Resolve(ctx, last[0].Settings.Model); err == nil && model.Local {

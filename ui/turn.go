@@ -74,7 +74,7 @@ func (m *model) turnEnded(c *chat, draft composer.Draft, reply store.Message, er
 	case c != m.chat:
 	case isUnsupported && !c.composer.Empty():
 		m.offerAlternatives(c, unsupported)
-	case errors.Is(err, session.ErrOllamaGone):
+	case errors.Is(err, session.ErrWouldLeave):
 		m.fail(err)
 	case c.conv.Settings().Model == "" && err != nil && !errors.Is(err, context.Canceled):
 		m.offerSetup(c, err)

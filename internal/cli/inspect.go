@@ -133,6 +133,8 @@ type typicalModel struct{}
 
 func (typicalModel) Default(context.Context) (string, error) { return "typical/vision", nil }
 
+func (typicalModel) SelfHosted(string) bool { return false }
+
 func (typicalModel) Resolve(context.Context, string) (providers.Provider, providers.Model, error) {
 	return nil, providers.Model{
 		Provider: "typical", Name: "vision", Context: 128_000, Input: []providers.Modality{providers.Image, providers.Audio},

@@ -378,6 +378,8 @@ type caller struct {
 
 func (c *caller) Default(context.Context) (string, error) { return "test/caller", nil }
 
+func (*caller) SelfHosted(string) bool { return false }
+
 func (c *caller) Resolve(context.Context, string) (providers.Provider, providers.Model, error) {
 	return c, providers.Model{Provider: "test", Name: "caller", Tools: true, Context: 100_000, Input: []providers.Modality{providers.Image}}, nil
 }

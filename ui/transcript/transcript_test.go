@@ -27,6 +27,8 @@ func (p parrot) Resolve(ctx context.Context, _ string) (providers.Provider, prov
 
 func (parrot) Default(context.Context) (string, error) { return "test/parrot", nil }
 
+func (parrot) SelfHosted(string) bool { return false }
+
 func (parrot) Stream(_ context.Context, req providers.Request, emit func(providers.Event)) (providers.Result, error) {
 	text := req.Messages[len(req.Messages)-1].Parts[0].(providers.Text)
 	emit(providers.Thinking{Text: string(text)})
