@@ -6,10 +6,10 @@ import (
 	"image"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"gander/attach"
+	"gander/attach/drop"
 	web "gander/attach/fetch"
 	"gander/ui/dialog"
 	"gander/ui/draw"
@@ -76,7 +76,7 @@ func (p *picker) bind(row *dialog.Row, path string) {
 		p.attachSource(path, "")
 	}
 	// Only a guess, to spare reading every file that the cursor passes.
-	if slices.Contains(strings.Fields(".jpg .jpeg .png .gif .webp .heic .heif .avif .tif .tiff .bmp .pdf"), strings.ToLower(filepath.Ext(path))) {
+	if drop.IsMedia(path) {
 		row.Preview = func(cols, rows int) []string { return p.screen.Lines(pathPicture(path), cols, rows) }
 	}
 }

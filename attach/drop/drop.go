@@ -98,7 +98,7 @@ func (r Resolver) Typed(text string) (paths []Path, rest string) {
 		p, ok := s.among(text, i)
 		end := i + len(p.Typed)
 		// A script that is pasted as keystrokes quotes paths too.
-		if !ok || multiline && !isMedia(p.File) && strings.TrimSpace(text[end:]) != "" {
+		if !ok || multiline && !IsMedia(p.File) && strings.TrimSpace(text[end:]) != "" {
 			continue
 		}
 		paths = appendNew(paths, p)
@@ -131,8 +131,8 @@ func appendNew(paths []Path, p Path) []Path {
 	return append(paths, p)
 }
 
-// isMedia reports whether name has the extension of an image or a PDF.
-func isMedia(name string) bool {
+// IsMedia reports whether name has the extension of an image or a PDF.
+func IsMedia(name string) bool {
 	switch strings.ToLower(path.Ext(name)) {
 	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".heif", ".avif", ".tif", ".tiff", ".bmp", ".pdf":
 		return true

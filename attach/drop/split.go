@@ -82,9 +82,9 @@ func (s *search) absent(typed string) (name string, ok bool) {
 	}
 	words := strings.Split(name, " ")
 	sentence := slices.ContainsFunc(words[:len(words)-1], func(word string) bool {
-		return isMedia(word) || strings.HasSuffix(word, ":")
+		return IsMedia(word) || strings.HasSuffix(word, ":")
 	})
-	return name, isMedia(name) && !sentence && !strings.ContainsAny(name, "*?") && !strings.HasPrefix(name, "//")
+	return name, IsMedia(name) && !sentence && !strings.ContainsAny(name, "*?") && !strings.HasPrefix(name, "//")
 }
 
 // among returns the dropped path that starts at text[i], if there is one.
