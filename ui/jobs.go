@@ -13,7 +13,7 @@ import (
 const (
 	// redrawEvery paces a streaming reply; keys are drawn at once. It is under
 	// the providers' batching period, so that a batch needs no second wake-up.
-	redrawEvery = 34 * time.Millisecond
+	redrawEvery = 40 * time.Millisecond
 	spinEvery   = 120 * time.Millisecond
 )
 

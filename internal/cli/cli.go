@@ -20,7 +20,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gander/internal/cli/startup"
+	_ "gander/internal/cli/startup" // for its init
 	"gander/internal/plain"
 )
 
@@ -45,7 +45,6 @@ func currentVersion() string {
 
 // Main runs the command in os.Args, and returns its exit status.
 func Main() int {
-	startup.Done()
 	// A closed pipe then fails a write, and the reply so far is still saved.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stopSignals := signal.NotifyContext(context.Background(),

@@ -14,8 +14,9 @@ const (
 	maxBody  = 128 << 20 // several times the longest reply that a model can write
 
 	// Waking for each chunk of a fast stream costs more than parsing it, so
-	// chunks are left to gather in the socket for a frame's time.
-	batchEvery = 37 * time.Millisecond
+	// chunks are left to gather in the socket for a frame's time: as long as
+	// still gives over 20 frames a second.
+	batchEvery = 43 * time.Millisecond
 	// batchAfter spares a short reply any delay at all.
 	batchAfter = 40 * time.Millisecond
 	// A read that waited for less than drainedWait found a backlog, and one
