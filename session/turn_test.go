@@ -181,12 +181,27 @@ func TestSharingAsksOnce(t *testing.T) {
 	equal(t, "questions", len(r.questions), 4)
 }
 
-func TestAStoppedOllamaIsNoReasonToUseTheCloud(t *testing.T) {
+func TestAStoppedLlamaServerIsNoReasonToUseTheCloud(t *testing.T) {
 	ollama, llama := testserver.New(t), testserver.New(t)
-	installed := false
+	ollama.Close()
 	r := newRig(t, "openai", func(r *rig) {
 		r.config.Providers["ollama"] = registry.Endpoint{BaseURL: ollama.URL}
 		r.config.Providers["llamacpp"] = registry.Endpoint{BaseURL: llama.URL + "/v1"}
+	})
+	r.use("llamacpp/vision")
+	r.say("at home")
+	llama.Close()
+	r.conv = r.engine.Start(store.Settings{})
+	_, err := r.try("private")
+	equal(t, "refusing", errors.Is(err, session.ErrWouldLeave), true)
+	equal(t, "requests to the cloud", len(r.server.Requests()), 0)
+}
+
+func TestAStoppedOllamaIsNoReasonToUseTheCloud(t *testing.T) {
+	ollama := testserver.New(t)
+	installed := false
+	r := newRig(t, "openai", func(r *rig) {
+		r.config.Providers["ollama"] = registry.Endpoint{BaseURL: ollama.URL}
 		r.config.HasOllama = func() bool { return installed }
 	})
 	askAnyone := func() error {
@@ -198,11 +213,6 @@ func TestAStoppedOllamaIsNoReasonToUseTheCloud(t *testing.T) {
 	ollama.Close()
 	equal(t, "refusing after Ollama was used", errors.Is(askAnyone(), session.ErrWouldLeave), true)
 	equal(t, "requests to the cloud", len(r.server.Requests()), 0)
-
-	r.use("llamacpp/vision")
-	r.say("on another server of my own")
-	llama.Close()
-	equal(t, "refusing after llama.cpp was used", errors.Is(askAnyone(), session.ErrWouldLeave), true)
 
 	r.use("test/vision")
 	r.say("by choice")
