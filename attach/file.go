@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -79,6 +80,18 @@ func (f *File) Info() Info { return f.info }
 
 // Bytes is the untouched original.
 func (f *File) Bytes() []byte { return f.data }
+
+// Whole is the file for a model that takes it as it is, but with the metadata
+// of a PDF's photos and the tags of a video blanked, so without their place.
+func (f *File) Whole() []byte {
+	blank := formatOf(f.info.Kind, f.data).blank
+	if blank == nil {
+		return f.data
+	}
+	data := bytes.Clone(f.data)
+	blank(data)
+	return data
+}
 
 // Release frees decoded pixels and ends any child process. Remembered
 // renditions stay, and the File still works afterwards.

@@ -21,7 +21,7 @@ import (
 // first row that recognises a file takes it.
 func formats() []format {
 	return []format{
-		{kind: KindPDF, detect: startsAsPDF, check: (*File).checkPDF},
+		asPDF(startsAsPDF),
 		// Text is early, because prose can begin with a format's magic word.
 		asText(KindText, plainTextType, readPlainText),
 
@@ -39,7 +39,8 @@ func formats() []format {
 		asAudio(known("audio/mpeg", audio.IsMP3), audio.MP3),
 		asAudio(known("audio/wav"), audio.WAV),
 
-		{kind: KindPDF, detect: known(typePDF), check: (*File).checkPDF}, // after a preamble
+		asPDF(known(typePDF)), // after a preamble
+		{kind: KindFile, detect: boxedVideo, check: (*File).checkUnread, blank: heif.BlankInVideo},
 		{kind: KindFile, detect: guessType, check: (*File).checkUnread},
 	}
 }
@@ -52,6 +53,8 @@ type format struct {
 
 	image picture.Format // for KindImage
 	text  textReader     // for KindText and KindOffice
+	// blank, if set, zeroes what says where a file's pictures were taken.
+	blank func(data []byte)
 }
 
 // A detector gives the media type of a file of its format, and "" for any other.
@@ -59,6 +62,10 @@ type detector func(data []byte) string
 
 // A textReader gives a file's text, and reports whether that leaves pictures out.
 type textReader func(ctx context.Context, data []byte) (text string, artwork bool, err error)
+
+func asPDF(detect detector) format {
+	return format{kind: KindPDF, detect: detect, check: (*File).checkPDF, blank: picture.BlankInPDF}
+}
 
 func asImage(detect detector, read picture.Format) format {
 	return format{kind: KindImage, detect: detect, check: (*File).checkImage, image: read}
@@ -137,6 +144,11 @@ func known(mediaType string, tests ...func([]byte) bool) detector {
 func guessType(data []byte) string {
 	mediaType, _, _ := strings.Cut(mimetype.Detect(data).String(), ";")
 	return mediaType
+}
+
+// boxedVideo detects MP4, QuickTime and their kin, M4A recordings included.
+func boxedVideo(data []byte) string {
+	return magic(guessType(data), "????ftyp")(data)
 }
 
 const typePDF = "application/pdf"

@@ -135,14 +135,17 @@ func (f *File) PageText(ctx context.Context, page int) (string, error) {
 }
 
 // Select makes a PDF of only the given pages, in the document's order, for
-// models that read PDFs. It is never encrypted, and it is remembered.
+// models that read PDFs. It is never encrypted, its photos have no metadata,
+// and it is remembered.
 func (f *File) Select(ctx context.Context, pages []int) ([]byte, error) {
 	pages = sortedSet(pages)
 	data, err := f.selections.get(ctx, FormatPages(pages), func(ctx context.Context) ([]byte, error) {
 		if err := f.checkPages(pages...); err != nil {
 			return nil, err
 		}
-		return f.pdf.Select(ctx, pages)
+		data, err := f.pdf.Select(ctx, pages)
+		picture.BlankInPDF(data)
+		return data, err
 	})
 	return data, f.explain(err)
 }

@@ -115,12 +115,14 @@ func (r *rendering) addPages(ctx context.Context) error {
 }
 
 func (r *rendering) addWhole(ctx context.Context) (err error) {
-	media := providers.Media{Modality: r.form.Modality, MediaType: r.record.Info.MediaType, Data: r.file.Bytes()}
+	media := providers.Media{Modality: r.form.Modality, MediaType: r.record.Info.MediaType}
 	if media.Modality != providers.Audio {
 		media.Name = nameForModel(r.record)
 	}
 	if len(r.form.Pages) < r.record.Info.Pages() {
 		media.Data, err = r.file.Select(ctx, r.form.Pages)
+	} else {
+		media.Data = r.file.Whole()
 	}
 	r.parts = []providers.Part{media}
 	return err

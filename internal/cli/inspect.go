@@ -219,7 +219,7 @@ func (r *inspection) explain(form session.Form) {
 	case session.AsURL:
 		r.Notes = append(r.Notes, "the provider fetches the original, with any metadata in it")
 	case session.AsNative:
-		r.Notes = append(r.Notes, "the file goes as it is, with any metadata in it")
+		r.Notes = append(r.Notes, "the file goes whole, with properties such as its author; a PDF's photos and an MP4 or QuickTime video lose their tags")
 	case session.AsText, session.AsCrop:
 	}
 }
