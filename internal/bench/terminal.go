@@ -66,7 +66,7 @@ func startTerminal(cmd *exec.Cmd, graphics string) *terminal {
 	master, slave, err := pty.Open()
 	check(err)
 	defer slave.Close()
-	t := &terminal{cmd: cmd, master: master, graphics: graphics, exited: make(chan struct{}), emu: vt.NewEmulator(columns, lines)}
+	t := &terminal{cmd: cmd, master: master, graphics: graphics, exited: make(chan struct{}), emu: termtest.NewVT(columns, lines)}
 	t.emu.SetScrollbackSize(1)
 	t.resize(columns, lines)
 	// The kernel's echo of an early key must not pass for the program's.

@@ -42,8 +42,21 @@ func initialModes() map[ansi.DECMode]bool {
 	return map[ansi.DECMode]bool{ansi.ModeTextCursorEnable: true, ansi.ModeAutoWrap: true}
 }
 
+// NewVT returns an emulator that, as real terminals do, keeps a scrolling region
+// within the screen. A frame drawn just before the window shrank can ask for more.
+func NewVT(cols, rows int) *vt.Emulator {
+	e := vt.NewEmulator(cols, rows)
+	e.RegisterCsiHandler('r', func(params ansi.Params) bool {
+		if bottom, _, _ := params.Param(1, 0); bottom > e.Height() {
+			params[1] = ansi.Param(e.Height())
+		}
+		return false
+	})
+	return e
+}
+
 func newEmulator(opts Options) *emulator {
-	e := &emulator{Emulator: vt.NewEmulator(opts.Cols, opts.Rows), modes: initialModes(), images: map[int]bool{}}
+	e := &emulator{Emulator: NewVT(opts.Cols, opts.Rows), modes: initialModes(), images: map[int]bool{}}
 	if opts.Light {
 		e.SetDefaultBackgroundColor(color.White)
 		e.SetDefaultForegroundColor(color.Black)

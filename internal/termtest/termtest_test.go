@@ -148,3 +148,11 @@ func TestPipedInputAndLastOutput(t *testing.T) {
 		t.Errorf("exit code %d, output %q", code, term.Raw())
 	}
 }
+
+func TestAScrollingRegionEndsWithTheScreen(t *testing.T) {
+	e := termtest.NewVT(10, 3)
+	_, _ = e.WriteString("a\r\nb\r\nc\x1b[1;25r\x1bM")
+	if got := strings.Fields(e.String()); !slices.Equal(got, []string{"a", "b"}) {
+		t.Errorf("the screen holds %q", got)
+	}
+}
