@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"unicode"
 
+	"gander/attach/internal/office"
 	"gander/attach/internal/pdf"
 	"gander/attach/internal/picture"
 )
@@ -24,7 +25,7 @@ type File struct {
 
 	decoded    memo[struct{}, *picture.Picture]
 	images     memo[Spec, []Rendition]
-	text       memo[struct{}, textContent]
+	text       memo[struct{}, office.Content]
 	pages      memo[pageKey, Rendition]
 	pageTexts  memo[int, string]
 	selections memo[string, []byte]

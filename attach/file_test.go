@@ -147,7 +147,7 @@ func workbook(rows string) []byte {
 func TestXlsx(t *testing.T) {
 	f := attached(t, workbook(`<row r="1"><c r="A1" t="s"><v>0</v></c><c r="C1"><v>0.30000000000000004</v></c><c r="D1" t="b"><v>1</v></c></row>
 		<row r="2"><c r="A2" s="1"><v>45292</v></c><c r="B2" s="1" t="str"><f>A1</f><v>n/a</v></c><c r="C2" s="2"><v>7</v></c><c r="D2" s="1"><v>45292.75</v></c></row>`))
-	if got := must(f.Text(t.Context())); got != "## Costs\n\n\"tea, green\",,0.3,TRUE\n2024-01-01,n/a,7,2024-01-01 18:00:00" {
+	if got := must(f.Text(t.Context())); got != "## Costs\n\n\"tea, green\",,0.3,TRUE\n2024-01-01,n/a,7 days,2024-01-01 18:00:00" {
 		t.Errorf("got %q", got)
 	}
 	for _, damaged := range []string{`<row r="1"><c r="A1" t="s"><v>-1</v></c></row>`, `<row r="1"><c r="A1"><v>1</v></c></row><<`} {

@@ -60,8 +60,8 @@ type format struct {
 // A detector gives the media type of a file of its format, and "" for any other.
 type detector func(data []byte) string
 
-// A textReader gives a file's text, and reports whether that leaves pictures out.
-type textReader func(ctx context.Context, data []byte) (text string, artwork bool, err error)
+// A textReader gives a file's text, and says what that leaves out.
+type textReader func(ctx context.Context, data []byte) (office.Content, error)
 
 func asPDF(detect detector) format {
 	return format{kind: KindPDF, detect: detect, check: (*File).checkPDF, blank: picture.BlankInPDF}

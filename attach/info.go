@@ -53,6 +53,8 @@ type Info struct {
 	Duration time.Duration `json:"duration,omitempty"`
 	// Artwork marks an office file with pictures, charts or embedded files.
 	Artwork bool `json:"artwork,omitempty"`
+	// Hidden marks one with hidden text, sheets, rows or columns.
+	Hidden bool `json:"hidden,omitempty"`
 }
 
 // Pages is the length of a PDF, and zero for other kinds.
@@ -75,6 +77,9 @@ func (i Info) Notes() []string {
 	}
 	if i.Artwork {
 		notes = append(notes, "its pictures and charts are left out; export it as a PDF to send them")
+	}
+	if i.Hidden {
+		notes = append(notes, "its hidden text, sheets, rows or columns are left out; unhide them, or clear the filter, to send them")
 	}
 	return notes
 }

@@ -42,6 +42,14 @@ func TestNumbersReadAsTheyAreShown(t *testing.T) {
 		{164, `_-* #,##0.00\ "€"_-`, "5", "€5"},
 		{164, `#,##0.00\ _€`, "5", "5"},
 		{164, "[$CHF] 0.00", "5", "CHF5"},
+		{164, `#,##0.00\ "kr"`, "1234.5", "1234.5 kr"},
+		{164, `"CHF "#,##0.00`, "-2", "CHF -2"},
+		{164, `0.0\ \k\g`, "7", "7 kg"},
+		{164, `#,##0,"k"`, "1234000", "1234000"},
+		{164, "mm:ss.00", "9.6215277777777E-4", "00:01:23.13"},
+		{164, "h:mm", "1.25", "06:00:00"},
+		{22, "", "45292.999999999", "2024-01-02 00:00:00"},
+		{14, "", "1", "1900-01-01"},
 		{164, "0.00E+00", "1234", "1234"},
 		{164, "General", "0.5", "0.5"},
 		{164, "[$-409]d-mmm-yy", "45292", "2024-01-01"},
@@ -73,6 +81,30 @@ func TestOfficeCommentsAreSentAndPicturesNamed(t *testing.T) {
 		f := attached(t, data)
 		if got, notes := must(f.Text(t.Context())), f.Info().Notes(); got != want || (len(notes) == 1) != strings.HasSuffix(want, missing) {
 			t.Errorf("got %q and the notes %q, want %q", got, notes, want)
+		}
+	}
+}
+
+func TestWhatAnOfficeFileHidesIsNotSent(t *testing.T) {
+	sheets := func(state, cells string) []byte {
+		return makeZip(
+			"xl/workbook.xml", `<workbook><sheets><sheet name="S" id="a"/>`+state+`</sheets></workbook>`,
+			"xl/_rels/workbook.xml.rels", `<Relationships><Relationship Id="a" Target="1.xml"/><Relationship Id="b" Target="2.xml"/></Relationships>`,
+			"xl/_rels/1.xml.rels", `<Relationships><Relationship Type="x/comments" Target="notes.xml"/></Relationships>`,
+			"xl/notes.xml", `<comments><comment ref="B2"><t>note</t></comment></comments>`,
+			"xl/1.xml", `<worksheet>`+cells+`</worksheet>`, "xl/2.xml", `<worksheet><row><c><v>9</v></c></row></worksheet>`)
+	}
+	const first, second = `<row r="1"><c r="A1"><v>1</v></c><c r="B1"><v>2</v></c><c r="C1"><v>3</v></c></row>`, `<c r="B2"><v>4</v></c></row>`
+	for want, data := range map[string][]byte{
+		"## S\n\n1,2,3\n\nComment on B2: note": sheets(`<sheet name="Salaries" id="b" state="veryHidden"/>`, first),
+		"## S\n\n1,2,3":                        sheets("", first+`<row r="2" hidden="1">`+second),
+		"## S\n\n1,,3":                         sheets("", `<col min="2" max="2" hidden="true"/>`+first+`<row r="2" hidden="0">`+second),
+		"ac":                                   makeZip("word/document.xml", `<p><pPr><rPr><vanish/></rPr></pPr><r><t>a</t></r><r><rPr><vanish/></rPr><t>b</t></r><r><rPr><vanish val="0"/></rPr><t>c</t></r></p>`),
+	} {
+		f := attached(t, data)
+		got, missing, _ := strings.Cut(must(f.Text(t.Context())), "\n\n[not included")
+		if got != want || !strings.Contains(missing, "hidden") || len(f.Info().Notes()) != 1 {
+			t.Errorf("got %q, less %q, and the notes %q; want %q", got, missing, f.Info().Notes(), want)
 		}
 	}
 }

@@ -10,50 +10,51 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"gander/attach/internal/office"
 )
 
 // Text is the content of a file of [KindText] or [KindOffice], as UTF-8 with
 // LF line ends.
 func (f *File) Text(ctx context.Context) (string, error) {
 	content, err := f.readText(ctx)
-	return content.text, f.explain(err)
+	return content.Text, f.explain(err)
 }
 
-type textContent struct {
-	text    string
-	artwork bool
-}
-
-func (f *File) readText(ctx context.Context) (textContent, error) {
-	return f.text.get(ctx, struct{}{}, func(ctx context.Context) (textContent, error) {
+func (f *File) readText(ctx context.Context) (office.Content, error) {
+	return f.text.get(ctx, struct{}{}, func(ctx context.Context) (office.Content, error) {
 		read := formatOf(f.info.Kind, f.data).text
 		if read == nil {
-			return textContent{}, errors.New("not a text or office file, so it cannot be read as text")
+			return office.Content{}, errors.New("not a text or office file, so it cannot be read as text")
 		}
-		text, artwork, err := read(ctx, f.data)
-		if text != "" && artwork {
-			text += "\n\n[not included: the file's pictures and charts]"
+		content, err := read(ctx, f.data)
+		if content.Text != "" && content.Artwork {
+			content.Text += "\n\n[not included: the file's pictures and charts]"
 		}
-		return textContent{text, artwork}, err
+		if content.Text != "" && content.Hidden {
+			content.Text += "\n\n[not included: the file's hidden text, sheets, rows or columns]"
+		}
+		return content, err
 	})
 }
 
 func (f *File) checkText(ctx context.Context) error {
 	content, err := f.readText(ctx)
-	if err == nil && content.text == "" {
+	if err == nil && content.Text == "" {
 		return errors.New("the file holds no text. If it has pictures, export it as a PDF and attach that")
 	}
-	f.info.TextSize, f.info.Artwork = len(content.text), content.artwork
+	f.info.TextSize, f.info.Artwork, f.info.Hidden = len(content.Text), content.Artwork, content.Hidden
 	return err
 }
 
-func readPlainText(_ context.Context, data []byte) (text string, artwork bool, err error) {
+func readPlainText(_ context.Context, data []byte) (office.Content, error) {
 	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil || !markedUTF16(data) && !utf8.Valid(data) || fullOfNULs(decoded) {
-		return "", false, errors.New("the text's encoding is not UTF-8 or UTF-16 with a byte order mark. Save it as UTF-8 and attach it again")
+		return office.Content{}, errors.New("the text's encoding is not UTF-8 or UTF-16 with a byte order mark. Save it as UTF-8 and attach it again")
 	}
-	text = strings.ReplaceAll(string(decoded), "\r\n", "\n")
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r", "\n"), "\x00", ""), false, nil
+	// CR CR LF is what a CRLF becomes when Windows writes it as text.
+	text := strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\r\n", "\n"), "\r\n", "\n")
+	return office.Content{Text: strings.ReplaceAll(strings.ReplaceAll(text, "\r", "\n"), "\x00", "")}, nil
 }
 
 func plainTextType(data []byte) string {

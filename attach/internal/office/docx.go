@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/xml"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -16,8 +17,8 @@ const DocxType = "application/vnd.openxmlformats-officedocument.wordprocessingml
 // IsDocx reports whether data is a Word document.
 func IsDocx(data []byte) bool { return holds(data, "word/document*.xml") }
 
-// Docx gives a document as Markdown, and reports whether it also has artwork.
-func Docx(ctx context.Context, data []byte) (text string, artwork bool, err error) {
+// Docx gives a document as Markdown.
+func Docx(ctx context.Context, data []byte) (Content, error) {
 	return extract(ctx, data, writeDocument)
 }
 
@@ -39,7 +40,9 @@ func writePart(part *zip.File, out *output) error {
 		case xml.StartElement:
 			d.open(t)
 		case xml.CharData:
-			if d.inText && d.hidden == 0 {
+			if d.inText && d.vanished {
+				out.hidden = true
+			} else if d.inText && d.hidden == 0 {
 				d.line = append(d.line, t...)
 			}
 		case xml.EndElement:
@@ -51,16 +54,17 @@ func writePart(part *zip.File, out *output) error {
 
 // document turns WordprocessingML into lines.
 type document struct {
-	line   []byte
-	prefix string // of a heading or list item
-	inText bool
-	tables int // how many are open
-	hidden int // how many elements are open whose content is not shown
+	line     []byte
+	prefix   string // of a heading or list item
+	inText   bool
+	vanished bool // this run is formatted as hidden
+	tables   int  // how many are open
+	hidden   int  // how many elements are open whose content is not shown
 }
 
 // hides reports tab stops, moved-away text, and the second copy of a text box.
 func hides(element string) bool {
-	return element == "tabs" || element == "moveFrom" || element == "Fallback" || element == "pPrChange"
+	return element == "tabs" || element == "moveFrom" || element == "Fallback" || element == "pPrChange" || element == "rPrChange"
 }
 
 func attribute(e xml.StartElement, name string) string {
@@ -72,6 +76,10 @@ func attribute(e xml.StartElement, name string) string {
 	return ""
 }
 
+func isOn(e xml.StartElement, name string) bool {
+	return slices.Contains([]string{"1", "true", "on"}, attribute(e, name))
+}
+
 func (d *document) open(e xml.StartElement) {
 	if hides(e.Name.Local) {
 		d.hidden++
@@ -80,6 +88,10 @@ func (d *document) open(e xml.StartElement) {
 		return
 	}
 	switch e.Name.Local {
+	case "r":
+		d.vanished = false
+	case "vanish":
+		d.vanished = attribute(e, "val") == "" || isOn(e, "val")
 	case "t":
 		d.inText = true
 	case "tab":

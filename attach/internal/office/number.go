@@ -57,16 +57,20 @@ func builtInFormat(id int) string {
 		return "0%"
 	case id == 10:
 		return "0.00%"
+	case id >= 18 && id <= 21, id == 45:
+		return "hh:mm:ss"
 	case id == 46:
 		return "[h]:mm:ss"
-	case id >= 14 && id <= 22, id >= 27 && id <= 36, id >= 45 && id <= 47, id >= 50 && id <= 58:
+	case id == 47:
+		return "mm:ss.0"
+	case id >= 14 && id <= 22, id >= 27 && id <= 36, id >= 50 && id <= 58:
 		return "yyyy-mm-dd hh:mm:ss"
 	}
 	return ""
 }
 
-// apply writes elapsed times, dates, percentages, money and zero-padded
-// numbers. For any other format the plain number says as much.
+// apply writes elapsed times, dates, percentages, money, zero-padded numbers and
+// units. For any other format the plain number says as much.
 func (f numberFormat) apply(number float64, plain string, epoch time.Time) string {
 	const maxDays = 3e6
 	sign, size := "", math.Abs(number)
@@ -79,7 +83,7 @@ func (f numberFormat) apply(number float64, plain string, epoch time.Time) strin
 	case strings.Contains(f.marks, "[") && size < maxDays:
 		return sign + f.elapsed(size, decimals)
 	case strings.ContainsAny(f.marks, "ymdhs") && number >= 0 && size < maxDays:
-		return date(number, epoch)
+		return f.date(number, decimals, epoch)
 	case strings.Contains(f.marks, "%"):
 		return sign + fixed(100*size, decimals) + "%"
 	case f.currency != "":
@@ -87,7 +91,26 @@ func (f numberFormat) apply(number float64, plain string, epoch time.Time) strin
 	case strings.Count(whole, "0") > 1 && !strings.ContainsAny(f.marks, ",e?"):
 		return sign + f.padded(fixed(size, decimals))
 	}
-	return plain
+	return f.labelled(plain)
+}
+
+// labelled puts the format's words, such as "kr" or "kg", around a number. It
+// leaves out those of a format that shows thousands or millions.
+func (f numberFormat) labelled(number string) string {
+	var before, after string
+	side := &before
+	for _, token := range f.tokens {
+		switch token[0] {
+		case '0', '#', '?':
+			side, after = &after, ""
+		case '"', '\\', ' ':
+			*side += strings.Trim(token, `"\`)
+		}
+	}
+	if side == &before || !strings.ContainsFunc(before+after, unicode.IsLetter) || strings.HasSuffix(strings.TrimRight(f.marks, " )"), ",") {
+		return number
+	}
+	return strings.TrimSpace(before + number + after)
 }
 
 // fixed rounds halves up, as spreadsheets do, once binary noise is gone.
@@ -140,13 +163,18 @@ func (f numberFormat) padded(number string) string {
 	return text
 }
 
-func date(days float64, epoch time.Time) string {
-	layout := time.DateTime
+func (f numberFormat) date(days float64, decimals int, epoch time.Time) string {
+	clock := strings.TrimSuffix(time.TimeOnly+"."+strings.Repeat("0", min(decimals, 3)), ".")
+	layout := time.DateOnly + " " + clock
 	switch {
-	case days < 1:
-		layout = time.TimeOnly
+	case days < 1 || strings.ContainsAny(f.marks, "hs") && !strings.ContainsAny(f.marks, "yd"):
+		layout = clock
 	case days == math.Trunc(days):
 		layout = time.DateOnly
 	}
-	return time.Unix(epoch.Unix()+int64(math.Round(days*24*60*60)), 0).UTC().Format(layout)
+	if epoch.Year() < 1900 && days < 60 { // Excel takes 1900 for a leap year
+		days++
+	}
+	unit := time.Second / time.Duration(math.Pow10(min(decimals, 3)))
+	return time.UnixMilli(epoch.UnixMilli() + int64(math.Round(days*24*60*60*1000))).Round(unit).UTC().Format(layout)
 }

@@ -47,8 +47,16 @@ func isArtwork(f *zip.File) bool {
 	return name != "" && slices.Contains([]string{"media", "charts", "diagrams", "embeddings"}, path.Base(folder))
 }
 
+// Content is a file's text, and what that leaves out.
+type Content struct {
+	Text string
+	// Artwork is pictures, charts and embedded files. Hidden is what the file
+	// holds and does not show, which its sender may not know of.
+	Artwork, Hidden bool
+}
+
 // extract has write turn an archive into text. Its errors are for users.
-func extract(ctx context.Context, data []byte, write func(*zip.Reader, *output) error) (text string, artwork bool, err error) {
+func extract(ctx context.Context, data []byte, write func(*zip.Reader, *output) error) (Content, error) {
 	out := &output{ctx: ctx}
 	archive, err := open(data)
 	if err == nil {
@@ -59,13 +67,13 @@ func extract(ctx context.Context, data []byte, write func(*zip.Reader, *output) 
 	}
 	switch {
 	case ctx.Err() != nil:
-		return "", false, ctx.Err()
+		return Content{}, ctx.Err()
 	case errors.Is(err, errTooLong):
-		return "", false, fmt.Errorf("it unzips to more than the limit of %d MB. Attach a part of it", MaxUnzipped/1_000_000)
+		return Content{}, fmt.Errorf("it unzips to more than the limit of %d MB. Attach a part of it", MaxUnzipped/1_000_000)
 	case err != nil:
-		return "", false, fmt.Errorf("the document is damaged or cut off (%w). Save or download it again", err)
+		return Content{}, fmt.Errorf("the document is damaged or cut off (%w). Save or download it again", err)
 	}
-	return strings.TrimSpace(out.text.String()), slices.ContainsFunc(archive.File, isArtwork), nil
+	return Content{strings.TrimSpace(out.text.String()), slices.ContainsFunc(archive.File, isArtwork), out.hidden}, nil
 }
 
 // checkSize trusts the stated sizes: archive/zip fails on reading past them.
@@ -115,8 +123,9 @@ var errTooLong = errors.New("too long")
 // output collects text. It needs a limit of its own, because cells can all
 // refer to one long string.
 type output struct {
-	ctx  context.Context
-	text strings.Builder
+	ctx    context.Context
+	text   strings.Builder
+	hidden bool // something hidden was left out
 }
 
 func (o *output) Write(p []byte) (int, error) {

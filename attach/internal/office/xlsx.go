@@ -21,9 +21,8 @@ const XlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sh
 // IsXlsx reports whether data is an Excel workbook.
 func IsXlsx(data []byte) bool { return holds(data, "xl/workbook.xml") }
 
-// Xlsx gives a workbook as one block of CSV for each sheet, and reports whether
-// it also has artwork.
-func Xlsx(ctx context.Context, data []byte) (text string, artwork bool, err error) {
+// Xlsx gives a workbook as one block of CSV for each sheet.
+func Xlsx(ctx context.Context, data []byte) (Content, error) {
 	return extract(ctx, data, writeWorkbook)
 }
 
@@ -41,7 +40,10 @@ type workbook struct {
 	listed  map[*zip.File]bool // the parts with comments that have been written
 }
 
-type sheet struct{ name, id string }
+type sheet struct {
+	name, id string
+	hidden   bool
+}
 
 func writeWorkbook(archive *zip.Reader, out *output) error {
 	b := &workbook{archive: archive, out: out, targets: map[string]string{}, listed: map[*zip.File]bool{}, epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)}
@@ -49,7 +51,9 @@ func writeWorkbook(archive *zip.Reader, out *output) error {
 		return err
 	}
 	for _, s := range b.sheets {
-		if err := b.writeSheet(s); err != nil {
+		if s.hidden {
+			out.hidden = true
+		} else if err := b.writeSheet(s); err != nil {
 			return err
 		}
 	}
@@ -81,9 +85,9 @@ func (b *workbook) readSheetList() error {
 	visit := func(e xml.StartElement) {
 		switch e.Name.Local {
 		case "sheet":
-			b.sheets = append(b.sheets, sheet{attribute(e, "name"), attribute(e, "id")})
+			b.sheets = append(b.sheets, sheet{attribute(e, "name"), attribute(e, "id"), strings.Contains(strings.ToLower(attribute(e, "state")), "hidden")})
 		case "workbookPr":
-			if from1904, _ := strconv.ParseBool(attribute(e, "date1904")); from1904 {
+			if isOn(e, "date1904") {
 				b.epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 			}
 		case "Relationship":
@@ -187,15 +191,22 @@ func (b *workbook) writeSheet(s sheet) error {
 	var v value
 	var cell xml.StartElement
 	var row []string
+	hidden := hiding{rows: map[string]bool{}}
 	err := walk(b.out.ctx, part, func(token xml.Token) error {
 		v.see(token)
 		if e, ok := token.(xml.StartElement); ok && e.Name.Local == "c" {
 			cell = e.Copy()
+		} else if ok {
+			hidden.see(e)
 		}
 		switch {
 		case closes(token, "c"):
 			text, err := b.shown(cell, &v)
-			if gap := column(attribute(cell, "r")) - len(row); text != "" || gap < 0 {
+			gap := column(attribute(cell, "r")) - len(row)
+			if text != "" && (hidden.thisRow || hidden.column(len(row)+max(0, gap))) {
+				text, b.out.hidden = "", true
+			}
+			if text != "" || gap < 0 {
 				row = append(append(row, make([]string, max(0, gap))...), text)
 			}
 			return err
@@ -206,11 +217,11 @@ func (b *workbook) writeSheet(s sheet) error {
 		return nil
 	})
 	table.Flush()
-	return errors.Join(err, table.Error(), b.writeComments(part))
+	return errors.Join(err, table.Error(), b.writeComments(part, &hidden))
 }
 
 // writeComments lists a sheet's notes, among which Excel keeps a copy of each thread.
-func (b *workbook) writeComments(sheet *zip.File) error {
+func (b *workbook) writeComments(sheet *zip.File, hidden *hiding) error {
 	folder, file := path.Split(sheet.Name)
 	var name, cell string
 	err := b.elements(folder+"_rels/"+file+".rels", func(e xml.StartElement) {
@@ -228,8 +239,13 @@ func (b *workbook) writeComments(sheet *zip.File) error {
 		if e, ok := token.(xml.StartElement); ok && e.Name.Local == "comment" {
 			cell = attribute(e, "ref")
 		}
-		if v.see(token); closes(token, "comment") {
-			_, err = fmt.Fprintf(b.out, "\nComment on %s: %s\n", cell, v.take())
+		if v.see(token); !closes(token, "comment") {
+			return nil
+		}
+		if text := v.take(); hidden.cell(cell) {
+			b.out.hidden = true
+		} else {
+			_, err = fmt.Fprintf(b.out, "\nComment on %s: %s\n", cell, text)
 		}
 		return err
 	})
@@ -251,6 +267,8 @@ func (b *workbook) shown(cell xml.StartElement, v *value) (string, error) {
 	number, err := strconv.ParseFloat(text, 64)
 	style, _ := strconv.Atoi(attribute(cell, "s"))
 	switch kind := attribute(cell, "t"); {
+	case text == "" && kind != "str" && formula == "=":
+		return "=(an earlier cell's formula, filled to here)", nil
 	case text == "" && kind != "str":
 		return formula, nil // programs that write workbooks often save no results
 	case err != nil:
