@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,7 +69,7 @@ func compileSchema(source []byte) (*jsonschema.Resolved, error) {
 		return nil, errors.New("it has no type, so any reply would fit. In place of a sample reply, write its shape, as in " + sampleSchema)
 	}
 	// The validator knows two drafts, and would fail every reply under another.
-	if older := strings.Contains(root.Schema, "/draft-0"); older {
+	if tuples := adapt(&root); tuples || strings.Contains(root.Schema, "/draft-0") {
 		root.Schema = "http://json-schema.org/draft-07/schema#"
 	} else {
 		root.Schema = ""
@@ -77,6 +79,22 @@ func compileSchema(source []byte) (*jsonschema.Resolved, error) {
 		return nil, fmt.Errorf("%w. Correct that, and keep every $ref within the file", err)
 	}
 	return rules, nil
+}
+
+// adapt drops the rules that the validator would get wrong: it divides in binary,
+// so that 19.99 is no multiple of 0.01, and its patterns have no look-ahead. The
+// model is still given them. It reports whether s has tuples in the older style.
+func adapt(s *jsonschema.Schema) (tuples bool) {
+	if m := s.MultipleOf; m != nil && *m != math.Trunc(*m) {
+		s.MultipleOf = nil
+	}
+	if _, err := regexp.Compile(s.Pattern); err != nil {
+		s.Pattern = ""
+	}
+	for _, inner := range subschemas(s) {
+		tuples = adapt(inner) || tuples
+	}
+	return tuples || s.ItemsArray != nil
 }
 
 // vetSchema finds the slips that the validator lets by: a type that no reply can
