@@ -73,7 +73,7 @@ func (g *gate) summarize(ctx context.Context, provider providers.Provider, plan 
 	}
 	err := g.conv.commit(ctx, store.Change{Summary: &store.Summary{Through: through, Text: summary, Model: g.model.ID(), Created: time.Now()}})
 	if err == nil {
-		g.watcher.emit(Notice("Older turns were summarised to make room. The transcript is unchanged"))
+		g.watcher.emit(Notice("Older turns were summarised for the model. The transcript is unchanged"))
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // Fork copies the branch that ends at message into a new conversation, with
@@ -30,6 +31,7 @@ func (s *Store) Fork(ctx context.Context, session, message string) (Session, err
 	c.Attachments = slices.DeleteFunc(c.Attachments, func(a Attachment) bool { return !used[a.Number] })
 	c.Summaries = slices.DeleteFunc(c.Summaries, func(s Summary) bool { return !onBranch[s.Through] })
 	c.Session.ID, c.Session.Head, c.Session.Created, c.Session.Updated = NewID(), message, now(), now()
+	c.Session.Title = strings.TrimSpace(strings.TrimSuffix(c.Session.Title, " (fork)") + " (fork)")
 	return s.create(ctx, c, func(a Attachment) (NewFile, error) {
 		data, err := s.Bytes(ctx, a)
 		if isLost(err) {

@@ -7,7 +7,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gander/attach"
-	"gander/internal/plain"
 	"gander/session"
 )
 
@@ -92,7 +91,7 @@ func (f *figures) render(ctx context.Context, n int, fig *figure) error {
 		file.Release()
 	}
 	if err != nil {
-		fig.Text, fig.leftOut = fig.Text+" · not exported: "+plain.Line(err.Error()), true
+		fig.Text, fig.leftOut = fig.Text+" · not exported: its file could not be read", true
 		return ctx.Err()
 	}
 	fig.Width, fig.Height = image.Width, image.Height
