@@ -26,7 +26,7 @@ const referenceNotes = `
 - **Standard input.** Unless it is a terminal, 'ask' reads it to its end, however slow the writer. A pipe that is open but idle looks the same, so after two seconds gander says that it is waiting. Give '-n', or redirect from '/dev/null', when nothing is coming.
 - **Questions.** Without a terminal, a tool that needs approval is denied, a guard that asks blocks, a locked PDF is an error, and 'delete' and 'prune' go ahead.
 - **'ask --json'** prints 'session' (empty under '--private'), 'model', 'status', 'text', 'usage', and 'problem' if the reply failed or is not whole. A failure before anything is sent prints no object.
-- **'ask --schema'** prints only JSON that fits the schema (draft 2020-12 or 07). If the first reply does not, the model is told why and asked once more. 'format', a fractional 'multipleOf' and a 'pattern' beyond Go's syntax are given to the model, but not checked. A file with an unknown type, a misspelt keyword or no rules is refused before anything is sent. With '--json', that JSON is the string in 'text'.
+- **'ask --schema'** prints only JSON that fits the schema (draft 2020-12 or 07). If the first reply does not, the model is told why and asked once more. 'format', a fractional 'multipleOf' and a 'pattern' beyond RE2 syntax are given to the model, but not checked. A file with an unknown type, a misspelt keyword or no rules is refused before anything is sent. With '--json', that JSON is the string in 'text'.
 - **Escape sequences** in replies, titles and names are removed from text, and escaped in JSON.
 
 ## Shell completion
