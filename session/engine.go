@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"gander/attach"
 	"gander/attach/fetch"
 	"gander/providers"
@@ -126,11 +128,23 @@ func (e *Engine) Attach(ctx context.Context, source, password string) (Attachmen
 			a.URL = source
 		}
 	} else {
-		data, err = attach.Read(source)
+		data, err = readInTurn(ctx, source)
 	}
 	if err != nil {
 		return Attachment{}, err
 	}
 	a.File, err = attach.New(ctx, name, data, password)
 	return a, err
+}
+
+// reading admits two files at a time. Twenty dropped at once would each take a
+// thread, and keys would wait behind them all.
+var reading = semaphore.NewWeighted(2)
+
+func readInTurn(ctx context.Context, path string) ([]byte, error) {
+	if err := reading.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer reading.Release(1)
+	return attach.Read(path)
 }
