@@ -102,6 +102,8 @@ func (d *demo) press(key tea.KeyPressMsg) tea.Cmd {
 		editor := exec.Command("sh", "-c", "test -t 1 && echo editing && read line")
 		editor.Stdout = os.Stdout
 		return tea.ExecProcess(editor, nil)
+	case "ctrl+r": // what a scrolling frame leaves if the window grows as it is drawn
+		return tea.Raw(ansi.SetTopBottomMargins(1, d.height-4))
 	case "ctrl+l":
 		return tea.ClearScreen
 	case "ctrl+z":

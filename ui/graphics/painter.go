@@ -47,7 +47,7 @@ func (p *painter) Write(frame []byte) (int, error) {
 	defer p.mu.Unlock()
 	entered := bytes.LastIndex(frame, []byte(ansi.SetModeAltScreenSaveCursor))
 	left := bytes.LastIndex(frame, []byte(ansi.ResetModeAltScreenSaveCursor))
-	out, next := p.canvas.takeMarker(frame)
+	out, next := p.canvas.takeMarker(freeRegion(frame))
 	if entered > left {
 		p.active = true
 		if p.kitty.inTmux {
@@ -68,6 +68,14 @@ func (p *painter) Write(frame []byte) (int, error) {
 	}
 	p.wake()
 	return len(frame), nil
+}
+
+// freeRegion has a frame that clears the screen reset the scrolling region too.
+// The renderer ends a scroll by setting the region to the height that it knows,
+// which is too little if the window has just grown.
+func freeRegion(frame []byte) []byte {
+	const clearing = ansi.CursorHomePosition + ansi.EraseEntireScreen
+	return bytes.Replace(frame, []byte(clearing), []byte("\x1b[r"+clearing), 1)
 }
 
 func (p *painter) disturb() { p.stillAt = time.Now().Add(settle) }

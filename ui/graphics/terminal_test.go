@@ -109,6 +109,17 @@ func TestNoGhostsAfterRandomUse(t *testing.T) {
 	})
 }
 
+func TestARedrawFreesTheScrollingRegion(t *testing.T) {
+	inEachTerminal(t, func(_ *testing.T, r *run) {
+		r.Press("ctrl+r")
+		r.WaitUntil(func(string) bool { return bytes.Contains(r.Raw(), []byte("\x1b[1;26r")) })
+		r.Press("ctrl+l")
+		r.Type("drawn")
+		r.WaitFor("> drawn")
+		r.waitSharp()
+	})
+}
+
 func TestTypingSendsNoPictures(t *testing.T) {
 	inEachTerminal(t, func(t *testing.T, r *run) {
 		before := len(r.Raw())
