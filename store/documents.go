@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -37,6 +38,16 @@ type Settings struct {
 	MaxOutput   int       `json:"max_output,omitempty"`
 	Effort      string    `json:"effort,omitempty"`
 	Retention   Retention `json:"retention,omitempty"`
+}
+
+// WithPersona returns a persona's settings in place of s. The model stays if the
+// persona names none, and a persona never starts storing what was not stored.
+func (s Settings) WithPersona(persona Settings) Settings {
+	persona.Model = cmp.Or(persona.Model, s.Model)
+	if s.Retention == Never {
+		persona.Retention = Never
+	}
+	return persona
 }
 
 // Role says who wrote a message.

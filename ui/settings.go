@@ -108,14 +108,10 @@ func (m *model) setPersona(arg string) error {
 			persona = m.opts.Defaults
 			persona.Model, persona.Persona = "", ""
 		}
-		before := c.conv.Settings()
-		model := before.Model
-		if before.Retention == store.Never { // a persona never starts storing what was not stored
-			persona.Retention = store.Never
-		}
+		model := c.conv.Settings().Model
 		m.configure(c, func(s *store.Settings) {
-			*s = persona
-			s.Model = model
+			*s = s.WithPersona(persona)
+			s.Model = model // until useModel has reached the new one
 		})
 		if persona.Model != "" && persona.Model != model {
 			m.useModel(c, persona.Model, nil)

@@ -73,12 +73,7 @@ func (a *app) settings(f *chatFlags, s store.Settings) (store.Settings, error) {
 		if err != nil {
 			return s, fmt.Errorf("--persona: %w", err)
 		}
-		persona := personas[name]
-		persona.Model = cmp.Or(persona.Model, s.Model)
-		if s.Retention == store.Never { // a persona never starts storing what was not stored
-			persona.Retention = store.Never
-		}
-		s = persona
+		s = s.WithPersona(personas[name])
 	}
 	s.Model = cmp.Or(f.model, s.Model)
 	return s, nil
