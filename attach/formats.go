@@ -141,8 +141,10 @@ func known(mediaType string, tests ...func([]byte) bool) detector {
 	}
 }
 
-func guessType(data []byte) string {
-	mediaType, _, _ := strings.Cut(mimetype.Detect(data).String(), ";")
+func guessType(data []byte) string { return bareType(mimetype.Detect(data)) }
+
+func bareType(detected *mimetype.MIME) string {
+	mediaType, _, _ := strings.Cut(detected.String(), ";")
 	return mediaType
 }
 

@@ -61,9 +61,10 @@ func plainTextType(data []byte) string {
 	if !looksLikeText(data) {
 		return ""
 	}
-	for m := mimetype.Detect(data); m != nil; m = m.Parent() {
+	detected := mimetype.Detect(data)
+	for m := detected; m != nil; m = m.Parent() {
 		if m.Is("text/plain") {
-			return guessType(data)
+			return bareType(detected)
 		}
 	}
 	return "text/plain"

@@ -46,7 +46,7 @@ func (t *turn) converse(ctx context.Context) error {
 // flag records why a reply that ended in good order is not whole.
 func (t *turn) flag(problem string) {
 	t.reply.edit(func(m *store.Message) { m.Problem = problem })
-	t.watcher.emit(Notice(problem))
+	t.gate.watcher.emit(Notice(problem))
 }
 
 // ask makes one round's request, and returns the tool calls in the answer. If
@@ -164,21 +164,21 @@ func (t *turn) receive(ctx context.Context, event providers.Event) (size int) {
 			return 0
 		}
 		if t.reply.extend(store.PartText, string(e), "") {
-			t.watcher.emit(Text("\n\n"))
+			t.gate.watcher.emit(Text("\n\n"))
 		}
-		t.watcher.emit(Text(e))
+		t.gate.watcher.emit(Text(e))
 		return len(e)
 	case providers.Thinking:
 		t.reply.extend(store.PartThinking, e.Text, e.Signature)
-		t.watcher.emit(Thinking(e.Text))
+		t.gate.watcher.emit(Thinking(e.Text))
 		return len(e.Text) + len(e.Signature)
 	case providers.Media:
 		if err := t.receiveMedia(ctx, e); err != nil {
-			t.watcher.emit(Notice("the model sent a file that cannot be kept: " + err.Error()))
+			t.gate.watcher.emit(Notice("the model sent a file that cannot be kept: " + err.Error()))
 		}
 		return 1 << 16 // stored, not held, but there must be an end to them too
 	case providers.Retry:
-		t.watcher.emit(Activity(fmt.Sprintf("%s; trying again in %s", e.Reason, e.Wait.Round(100*time.Millisecond))))
+		t.gate.watcher.emit(Activity(fmt.Sprintf("%s; trying again in %s", e.Reason, e.Wait.Round(100*time.Millisecond))))
 	}
 	return 0
 }

@@ -80,7 +80,7 @@ func (t *turn) runCalls(ctx context.Context, calls []store.Part) (again bool, er
 	for _, request := range calls {
 		call := &Call{Arguments: request.Arguments, Conversation: t.conv, turn: t}
 		result := store.Part{Type: store.PartToolResult, CallID: request.CallID, Tool: request.Tool}
-		t.watcher.emit(ToolCalled{Name: request.Tool, Arguments: request.Arguments})
+		t.gate.watcher.emit(ToolCalled{Name: request.Tool, Arguments: request.Arguments})
 		began, callErr := time.Now(), errors.New("skipped, as an earlier tool ended the round")
 		if !ended {
 			result.Parts, callErr = t.runCall(ctx, request, call, len(calls))
@@ -95,7 +95,7 @@ func (t *turn) runCalls(ctx context.Context, calls []store.Part) (again bool, er
 			return false, err
 		}
 		t.conv.engine.trace.tool(t, result, began, callErr)
-		t.watcher.emit(ToolDone{Name: request.Tool, Digest: digest(result.Parts, t.intake.records), Failed: result.Failed})
+		t.gate.watcher.emit(ToolDone{Name: request.Tool, Digest: digest(result.Parts, t.intake.records), Failed: result.Failed})
 		ended = ended || call.ended
 		for _, in := range call.queued {
 			parts, err := t.admit(ctx, in)
@@ -141,7 +141,7 @@ func (t *turn) fitResult(tool, text string, siblings int) string {
 		return text
 	}
 	note := fmt.Sprintf("the result of %s was cut from %s to %s to fit the context", tool, byteCount(len(text)), byteCount(room))
-	t.watcher.emit(Notice(note))
+	t.gate.watcher.emit(Notice(note))
 	return string(bytes.ToValidUTF8([]byte(text[:room]), nil)) + "\n[" + note + "]"
 }
 
@@ -165,7 +165,7 @@ func (t *turn) approve(ctx context.Context, tool Tool, arguments json.RawMessage
 	if _, ok := trusted.Load(tool.Name); !tool.Review && (ok || !tool.Confirm) {
 		return true
 	}
-	if t.watcher.Ask == nil {
+	if t.gate.watcher.Ask == nil {
 		t.gate.tellOnce(tool.Name + " needs approval, and there is no terminal to ask on, so the call was denied")
 		return false
 	}
@@ -174,7 +174,7 @@ func (t *turn) approve(ctx context.Context, tool Tool, arguments json.RawMessage
 	}
 	var shown bytes.Buffer
 	_ = json.Indent(&shown, arguments, "", "  ") // receiveCall checked them
-	answer := t.watcher.Ask(ctx, Question{Topic: AboutTool, Title: "Run " + tool.Name + "?", Detail: shown.String()})
+	answer := t.gate.watcher.Ask(ctx, Question{Topic: AboutTool, Title: "Run " + tool.Name + "?", Detail: shown.String()})
 	if answer == Always {
 		trusted.Store(tool.Name, true)
 	}
@@ -188,5 +188,5 @@ func (t *turn) review(ctx context.Context, tool Tool, out Input) bool {
 			q.Files = append(q.Files, a.File)
 		}
 	}
-	return t.watcher.ask(ctx, q) != No
+	return t.gate.watcher.ask(ctx, q) != No
 }

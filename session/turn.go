@@ -14,13 +14,12 @@ import (
 // A turn is one question and the rounds of requests that answer it.
 type turn struct {
 	*prompter
-	gate    gate
-	watcher Watcher
-	schema  json.RawMessage
-	reply   *reply
-	asked   bool // the question is stored already: this is a retry
-	shared  bool // the user has just agreed to share the conversation
-	rounds  int
+	gate   gate
+	schema json.RawMessage
+	reply  *reply
+	asked  bool // the question is stored already: this is a retry
+	shared bool // the user has just agreed to share the conversation
+	rounds int
 
 	// saved is closed once the question and the empty reply are stored, or
 	// saveErr says why not.
@@ -90,7 +89,7 @@ func (c *Conversation) runTurn(ctx context.Context, w Watcher, begin func() (*tu
 			return err
 		}
 		model := t.scene.Model
-		t.watcher, t.gate = w, gate{conv: c, watcher: w, model: model}
+		t.gate = gate{conv: c, watcher: w, model: model}
 		t.reply = &reply{speaking: make(chan struct{}), message: store.Message{
 			ID: store.NewID(), Parent: t.question.ID, Turn: t.question.ID, Role: store.Assistant,
 			Status: store.Streaming, Created: time.Now(), Model: model.ID(), Local: model.Local,

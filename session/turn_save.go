@@ -31,7 +31,7 @@ func (t *turn) begin(ctx context.Context) {
 			return
 		}
 		t.conv.live.Store(t.reply)
-		t.watcher.emit(Started{})
+		t.gate.watcher.emit(Started{})
 		close(t.saved)
 		t.background.Go(func() { t.fillCaches(context.WithoutCancel(ctx), added, rendered) })
 		t.keepSaving(ctx)

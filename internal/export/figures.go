@@ -25,7 +25,7 @@ type figure struct {
 	Source        string // how the page refers to the image
 	Width, Height int
 
-	leftOut bool // its file could not be read, and Text says why
+	leftOut bool // its file could not be read, and Text says so
 }
 
 // figures hands out the attachments of a transcript in order. It renders their
