@@ -100,20 +100,29 @@ func (c *Conversation) runTurn(ctx context.Context, w Watcher, begin func() (*tu
 	return result, err
 }
 
-func (t *turn) run(parent context.Context) (store.Message, error) {
+var errCrashed = errors.New("the program crashed")
+
+// run ends the turn in good order even if a provider or tool panics.
+func (t *turn) run(parent context.Context) (reply store.Message, err error) {
 	ctx, cancel := context.WithCancelCause(parent)
 	t.cancel = cancel
-	err := t.converse(ctx)
+	err = errCrashed // unless converse returns
+	defer func() { reply, err = t.end(ctx, err, parent.Err() != nil) }()
+	return reply, t.converse(ctx)
+}
+
+// end waits for the turn's writes, and stores what there is of the reply.
+func (t *turn) end(ctx context.Context, err error, stopped bool) (store.Message, error) {
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	if t.saved != nil {
 		err = cmp.Or(t.awaitSaved(), err)
 	}
-	cancel(nil)
+	t.cancel(nil)
 	t.background.Wait()
 	if t.saved == nil || t.saveErr != nil {
 		return store.Message{}, err
 	}
-	return t.finish(context.WithoutCancel(ctx), err, parent.Err() != nil)
+	return t.finish(context.WithoutCancel(ctx), err, stopped)
 }

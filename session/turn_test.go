@@ -71,6 +71,24 @@ func TestPartialRepliesAreKept(t *testing.T) {
 	equal(t, "the branch", r.branch(), "a|half|b|broken|c|long")
 }
 
+func TestAPanicKeepsTheQuestionAndTheReplySoFar(t *testing.T) {
+	r := newRig(t, "ollama", func(r *rig) {
+		r.opts.Tools = []session.Tool{{Name: "boom", Run: func(context.Context, *session.Call) (session.Input, error) { panic("on purpose") }}}
+	})
+	call := testserver.Call("boom", "{}")
+	call.Chunks = []string{"half"}
+	r.server.Script(call)
+	defer func() {
+		equal(t, "the panic", fmt.Sprint(recover()), "on purpose")
+		_, live := r.conv.Live()
+		equal(t, "a live reply", live, false)
+		r.restart()
+		equal(t, "the branch", r.branch(), "a|half")
+		equal(t, "status", r.conv.History().Branch[1].Status, store.CutOff)
+	}()
+	r.say("a")
+}
+
 func TestQuestionIsStoredBeforeTheReplyShows(t *testing.T) {
 	r := newRig(t, "ollama")
 	checked := false

@@ -7,6 +7,7 @@ import (
 
 	"gander/session"
 	"gander/store"
+	"gander/ui/composer"
 	"gander/ui/dialog"
 )
 
@@ -23,7 +24,7 @@ type job struct {
 	// activity is shown with a spinner, and is empty while text streams.
 	activity string
 	// sending is the message, until it is in the transcript.
-	sending  string
+	sending  *composer.Draft
 	spins    int
 	spinning bool
 	// question holds the job up until the user answers it.
@@ -89,7 +90,7 @@ func (m *model) watch(c *chat, j *job) session.Watcher {
 				m.tasks.after(wait, func() { due.Store(false) })
 			}
 		case session.Started:
-			m.tasks.post(func() { j.sending = "" })
+			m.tasks.post(func() { j.sending = nil })
 			activity("waiting for the model")
 		case session.ToolCalled:
 			activity("running " + e.Name)

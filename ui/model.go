@@ -84,7 +84,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.emit(m.screen.Update(msg))
 	switch msg := msg.(type) {
 	case wake:
-		m.tasks.drain()
+		if m.tasks.drain(); m.tasks.crash != nil {
+			m.emit(tea.Quit)
+		}
 	case tea.KeyPressMsg:
 		m.onKey(msg)
 	case tea.PasteMsg:

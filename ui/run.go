@@ -123,9 +123,12 @@ func (m *model) relay(program *tea.Program, signals <-chan os.Signal, ended <-ch
 func (m *model) shutDown() error {
 	m.tasks.finish()
 	m.flushBurst()
-	var failures []error
+	failures := []error{m.tasks.crash}
 	for _, c := range append(m.awayChats(), m.chat) {
 		c.returnQueued()
+		if c.job != nil && c.job.sending != nil { // it crashed or hung before storing the message
+			c.restore(*c.job.sending)
+		}
 		failures = append(failures, c.saveDraft(context.WithoutCancel(m.tasks.ctx), c.composer.Take()))
 	}
 	return errors.Join(failures...)

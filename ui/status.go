@@ -7,6 +7,7 @@ import (
 
 	"gander/session"
 	"gander/store"
+	"gander/ui/composer"
 	"gander/ui/draw"
 )
 
@@ -88,27 +89,32 @@ func (c *chat) justLeft() []store.Attachment {
 	return left
 }
 
+// oneLine is a message on its way: its text and the names of its attachments.
+func oneLine(d composer.Draft) string {
+	words := []string{d.Text}
+	for _, item := range d.Items {
+		words = append(words, "["+item.Name+"]")
+	}
+	return strings.TrimSpace(strings.Join(words, " "))
+}
+
 // activityLines shows what is being waited for, and the messages waiting.
 func (m *model) activityLines(width int) []string {
 	c, t := m.chat, &m.theme
 	var lines []string
-	if j := c.job; j != nil && j.activity != "" && (j.spins > 0 || j.sending == "") {
-		if j.sending != "" {
-			lines = append(lines, t.Muted.On("› "+draw.Label(j.sending, width-2)))
+	if j := c.job; j != nil && j.activity != "" && (j.spins > 0 || j.sending == nil) {
+		if j.sending != nil {
+			lines = append(lines, t.Muted.On("› "+draw.Label(oneLine(*j.sending), width-2)))
 		}
 		frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 		lines = append(lines, t.Reply.On(string(frames[j.spins%len(frames)]))+" "+t.Muted.On(draw.Label(j.activity+"…", width-2)))
 	}
 	for _, d := range c.queued[:min(len(c.queued), 3)] {
-		words := []string{d.Text}
-		for _, item := range d.Items {
-			words = append(words, "["+item.Name+"]")
-		}
 		state := "queued"
 		if d.Loading() {
 			state = "reading…"
 		}
-		lines = append(lines, t.Muted.On(draw.Spread("› "+draw.Label(strings.Join(words, " "), width), state, width)))
+		lines = append(lines, t.Muted.On(draw.Spread("› "+draw.Label(oneLine(d), width), state, width)))
 	}
 	return lines
 }

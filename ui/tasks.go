@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -21,6 +22,9 @@ type tasks struct {
 	ready   chan struct{}
 	// previous is closed when the last work given to inOrder has ended.
 	previous <-chan struct{}
+	// crash is the panics of the work. The screen then closes as it does on
+	// quitting, which restores the terminal and saves the drafts.
+	crash error
 
 	mu    sync.Mutex
 	steps []func()
@@ -68,10 +72,9 @@ func (t *tasks) spawn(work func(context.Context) func()) (cancel func()) {
 	t.running.Go(func() {
 		defer cancel()
 		defer func() {
-			// Bubble Tea restores the terminal only for a panic on its loop.
 			if r := recover(); r != nil {
-				report := fmt.Sprintf("%v\n\n%s", r, debug.Stack())
-				t.post(func() { panic(report) })
+				report := fmt.Errorf("panic: %v\n\n%s", r, debug.Stack())
+				t.post(func() { t.crash = errors.Join(t.crash, report) })
 			}
 		}()
 		if step := work(ctx); step != nil {

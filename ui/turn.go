@@ -50,7 +50,7 @@ func (m *model) sendQueued(c *chat) {
 		reply, err := c.conv.Send(ctx, in, w)
 		return func() { m.turnEnded(c, draft, reply, err) }
 	})
-	c.job.sending = draft.Text
+	c.job.sending = &draft
 }
 
 // turnEnded reports how a turn went. If no reply came, draft returns to the composer.

@@ -46,13 +46,16 @@ func TestASignalRestoresTheTerminalAndKeepsReplyAndDraft(t *testing.T) {
 
 const panicVariable = "GANDER_TEST_PANIC"
 
-// runPanicking is the chat screen, with a tool or a provider that panics.
+// runPanicking is the chat screen, with a guard, tool or provider that panics.
 func runPanicking(where string) int {
 	models := must(registry.New(registry.Config{Getenv: os.Getenv}))
 	o := session.Options{Store: must(store.Open(os.Getenv("GANDER_DATA_DIR"), store.Options{})), Models: models}
-	if where == "tool" {
+	switch where {
+	case "guard":
+		o.Guards = []session.Guard{func(context.Context, session.Outgoing) session.Verdict { panic("on purpose") }}
+	case "tool":
 		o.Tools = []session.Tool{{Name: "boom", Run: func(context.Context, *session.Call) (session.Input, error) { panic("on purpose") }}}
-	} else {
+	default:
 		o.Models = panickingModels{models}
 	}
 	engine := session.New(o)
@@ -77,9 +80,9 @@ func (panickingProvider) Stream(context.Context, providers.Request, func(provide
 	panic("on purpose")
 }
 
-func TestAPanicRestoresTheTerminal(t *testing.T) {
+func TestAPanicRestoresTheTerminalAndKeepsTheMessage(t *testing.T) {
 	t.Parallel()
-	for _, where := range []string{"tool", "provider"} {
+	for _, where := range []string{"guard", "tool", "provider"} {
 		t.Run(where, func(t *testing.T) {
 			t.Parallel()
 			h := newHome(t)
