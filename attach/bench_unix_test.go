@@ -10,7 +10,7 @@ import (
 )
 
 // measure also reports CPU time, counting child processes that have ended.
-func measure(b *testing.B, work func()) {
+func measure(b *testing.B, work func()) (cpuMS float64) {
 	cpu := func() (ns int64) {
 		for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
 			var usage syscall.Rusage
@@ -24,7 +24,9 @@ func measure(b *testing.B, work func()) {
 	for b.Loop() {
 		work()
 	}
-	b.ReportMetric(float64(cpu()-before)/1e6/float64(b.N), "cpu-ms/op")
+	cpuMS = float64(cpu()-before) / 1e6 / float64(b.N)
+	b.ReportMetric(cpuMS, "cpu-ms/op")
+	return cpuMS
 }
 
 func BenchmarkBytesToRendition(b *testing.B) {
@@ -78,13 +80,23 @@ func BenchmarkPDF(b *testing.B) {
 	b.Run("Open117PagesOfText", func(b *testing.B) {
 		measure(b, func() { must(attach.New(b.Context(), "a", book.Bytes(), "")).Release() })
 	})
-	b.Run("Draw50Pages", func(b *testing.B) {
-		measure(b, func() {
+	b.Run("Draw", eachPage(book, func(b *testing.B, f *attach.File, page int) {
+		must(f.Pixels(b.Context(), page, attach.Region{}, usual.MaxEdge))
+	}))
+	b.Run("DrawAndEncode", eachPage(book, func(b *testing.B, f *attach.File, page int) { must(f.Page(b.Context(), page, usual)) }))
+}
+
+// eachPage reports the cost of a page, with its share of opening the document.
+func eachPage(book *attach.File, work func(b *testing.B, f *attach.File, page int)) func(*testing.B) {
+	return func(b *testing.B) {
+		pages := book.Info().Pages()
+		cpu := measure(b, func() {
 			f := attach.Restore("a", book.Bytes(), book.Info())
-			for page := range 50 {
-				must(f.Page(b.Context(), page+1, usual))
+			for page := range pages {
+				work(b, f, page+1)
 			}
 			f.Release()
 		})
-	})
+		b.ReportMetric(cpu/float64(pages), "cpu-ms/page")
+	}
 }

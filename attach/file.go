@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unicode"
 
@@ -28,6 +29,8 @@ type File struct {
 	text       memo[struct{}, office.Content]
 	pages      memo[pageKey, Rendition]
 	pageTexts  memo[int, string]
+	blankOnce  sync.Once
+	blanked    []byte
 	selections memo[string, []byte]
 	// sent is the latest rendition of the whole image.
 	sent atomic.Pointer[Rendition]
@@ -84,14 +87,16 @@ func (f *File) Bytes() []byte { return f.data }
 
 // Whole is the file for a model that takes it as it is, but with the metadata
 // of a PDF's photos and the tags of a video blanked, so without their place.
+// It is remembered.
 func (f *File) Whole() []byte {
-	blank := formatOf(f.info.Kind, f.data).blank
-	if blank == nil {
-		return f.data
-	}
-	data := bytes.Clone(f.data)
-	blank(data)
-	return data
+	f.blankOnce.Do(func() {
+		f.blanked = f.data
+		if blank := formatOf(f.info.Kind, f.data).blank; blank != nil {
+			f.blanked = bytes.Clone(f.data)
+			blank(f.blanked)
+		}
+	})
+	return f.blanked
 }
 
 // Release frees decoded pixels and ends any child process. Remembered

@@ -3,6 +3,7 @@ package attach_test
 import (
 	"fmt"
 	"image"
+	"image/color"
 	"os"
 	"slices"
 	"strings"
@@ -59,12 +60,13 @@ func TestPDF(t *testing.T) {
 }
 
 // drawnPDF has one page, which can draw the image /I, and the group /G that
-// holds it at a tenth of a page.
+// holds it at a tenth of a page. The state /T multiplies at half strength.
 func drawnPDF(content string) []byte {
 	stream := func(keys, data string) string {
 		return fmt.Sprintf("<<%s/Length %d>>\nstream\n%s\nendstream", keys, len(data), data)
 	}
-	const resources = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>/XObject<</I 5 0 R/G 6 0 R>>>>"
+	const resources = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>/XObject<</I 5 0 R/G 6 0 R>>" +
+		"/ExtGState<</T<</ca .5/BM/Multiply>>>>>>"
 	return joinPDF([]string{
 		"<</Type/Catalog/Pages 2 0 R>>",
 		"<</Type/Pages/Kids[3 0 R]/Count 1>>",
@@ -73,6 +75,15 @@ func drawnPDF(content string) []byte {
 		stream("/Subtype/Image/Width 2/Height 2/ColorSpace/DeviceGray/BitsPerComponent 8", "a0z9"),
 		stream("/Subtype/Form/BBox[0 0 600 800]/Matrix[.1 0 0 .1 0 0]"+resources, "600 0 0 800 0 0 cm /I Do"),
 	})
+}
+
+func TestATranslucentDrawingIsOnWhitePaper(t *testing.T) {
+	page := must(attached(t, drawnPDF("/T gs 1 0 0 rg 0 0 300 800 re f /G Do")).Pixels(t.Context(), 1, attach.Region{}, 200))
+	wantColour(t, page, 0.25, 0.5, color.RGBA{255, 128, 128, 255})
+	wantColour(t, page, 0.75, 0.5, white)
+	if !page.(*image.RGBA).Opaque() {
+		t.Error("not opaque")
+	}
 }
 
 func TestPagesThatAreMostlyPicture(t *testing.T) {

@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/klauspost/compress/s2"
+
 	"gander/attach/internal/child"
 )
 
@@ -175,7 +177,11 @@ func (d *Document) Size(ctx context.Context, page int) (Size, error) {
 
 // Render draws a part of a page that is scaled to the given size.
 func (d *Document) Render(ctx context.Context, page int, scaled image.Point, part image.Rectangle) (*image.RGBA, error) {
-	_, pix, err := d.call(ctx, request{Op: opRender, Pages: []int{page}, Scaled: scaled, Part: part})
+	_, packed, err := d.call(ctx, request{Op: opRender, Pages: []int{page}, Scaled: scaled, Part: part})
+	if err != nil {
+		return nil, err
+	}
+	pix, err := s2.Decode(nil, packed)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/enums"
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
@@ -31,7 +32,8 @@ type reader struct {
 	form   references.FPDF_FORMHANDLE // empty if the document has no form
 	page   requests.Page              // the page that is loaded
 	number int                        // and its number
-	bitmap references.FPDF_BITMAP     // the last one drawn, which its reply points into
+	bitmap references.FPDF_BITMAP     // the last one drawn
+	packed []byte                     // and its reply
 }
 
 func (r *reader) serve(q request, data []byte) (out reply, body []byte, err error) {
@@ -165,30 +167,34 @@ func (r *reader) openForm() error {
 	return err
 }
 
-// turnTo loads a page in place of the last one.
+// turnTo loads a page in place of the last one. PDFium keeps a font and its
+// drawn glyphs only while a page that uses it is open, so the last goes second.
 func (r *reader) turnTo(number int) error {
 	if number == r.number {
 		return nil
 	}
-	if r.number != 0 && r.form != "" {
-		if _, err := r.lib.FORM_OnBeforeClosePage(&requests.FORM_OnBeforeClosePage{Page: r.page, FormHandle: r.form}); err != nil {
-			return err
-		}
-	}
-	if r.number != 0 {
-		r.number = 0
-		if _, err := r.lib.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: *r.page.ByReference}); err != nil {
-			return err
-		}
-	}
+	last, hadPage := r.page, r.number != 0
 	page, err := r.lib.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: r.doc, Index: number - 1})
-	if err != nil {
-		return err
+	r.number = 0
+	if err == nil {
+		r.page, r.number = requests.Page{ByReference: &page.Page}, number
 	}
-	r.page, r.number = requests.Page{ByReference: &page.Page}, number
-	if r.form != "" {
+	if hadPage {
+		err = errors.Join(err, r.closePage(last))
+	}
+	if err == nil && r.form != "" {
 		_, err = r.lib.FORM_OnAfterLoadPage(&requests.FORM_OnAfterLoadPage{Page: r.page, FormHandle: r.form})
 	}
+	return err
+}
+
+func (r *reader) closePage(page requests.Page) error {
+	if r.form != "" {
+		if _, err := r.lib.FORM_OnBeforeClosePage(&requests.FORM_OnBeforeClosePage{Page: page, FormHandle: r.form}); err != nil {
+			return err
+		}
+	}
+	_, err := r.lib.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: *page.ByReference})
 	return err
 }
 
@@ -200,7 +206,8 @@ func (r *reader) size(page int) (Size, error) {
 	return Size{max(1, size.Width), max(1, size.Height)}, nil
 }
 
-// render returns opaque RGBA that is valid until the next request.
+// render returns opaque RGBA, valid until the next request. It is packed with
+// S2: a page is mostly white, and that costs less than piping all its pixels.
 func (r *reader) render(page int, scaled image.Point, part image.Rectangle) ([]byte, error) {
 	if err := r.turnTo(page); err != nil {
 		return nil, err
@@ -228,10 +235,8 @@ func (r *reader) render(page int, scaled image.Point, part image.Rectangle) ([]b
 	if len(pixels.Buffer) != 4*part.Dx()*part.Dy() {
 		return nil, pdferrors.ErrPage
 	}
-	for i := 3; i < len(pixels.Buffer); i += 4 {
-		pixels.Buffer[i] = 0xff
-	}
-	return pixels.Buffer, nil
+	r.packed = s2.Encode(r.packed[:cap(r.packed)], pixels.Buffer)
+	return r.packed, nil
 }
 
 func (r *reader) blankBitmap(size image.Point) error {
@@ -241,7 +246,8 @@ func (r *reader) blankBitmap(size image.Point) error {
 			return err
 		}
 	}
-	created, err := r.lib.FPDFBitmap_Create(&requests.FPDFBitmap_Create{Width: size.X, Height: size.Y})
+	// Without Alpha, the fourth byte of a pixel is undefined.
+	created, err := r.lib.FPDFBitmap_Create(&requests.FPDFBitmap_Create{Width: size.X, Height: size.Y, Alpha: 1})
 	if err != nil {
 		return err
 	}

@@ -2,12 +2,13 @@ package picture
 
 import (
 	"bytes"
-	"compress/zlib"
 	"encoding/binary"
 	"hash/crc32"
 	"image"
 	"image/png"
 	"io"
+
+	"github.com/klauspost/compress/zlib"
 
 	"gander/attach/internal/colour"
 )
@@ -120,9 +121,7 @@ func encodePNG(out *bytes.Buffer, img image.Image) error {
 			copy(row[1:], grey.Pix[y*grey.Stride:])
 		} else {
 			rgba := img.(*image.RGBA)
-			for dst, src := row[1:], rgba.Pix[y*rgba.Stride:]; len(dst) >= 3 && len(src) >= 4; dst, src = dst[3:], src[4:] {
-				dst[0], dst[1], dst[2] = src[0], src[1], src[2]
-			}
+			dropAlpha(row[1:], rgba.Pix[y*rgba.Stride:])
 		}
 		_, err = z.Write(row)
 	}
@@ -144,4 +143,18 @@ func encodePNG(out *bytes.Buffer, img image.Image) error {
 	chunk("IDAT", packed.Bytes())
 	chunk("IEND", nil)
 	return err
+}
+
+// dropAlpha fills dst with the RGB of the RGBA pixels in src.
+func dropAlpha(dst, src []byte) {
+	const low, high = 0xffffff, 0xffffff << 24
+	le := binary.LittleEndian
+	for ; len(dst) >= 14 && len(src) >= 16; dst, src = dst[12:], src[16:] {
+		a, b := le.Uint64(src), le.Uint64(src[8:])
+		le.PutUint64(dst, a&low|a>>8&high)
+		le.PutUint64(dst[6:], b&low|b>>8&high)
+	}
+	for ; len(dst) > 0; dst, src = dst[3:], src[4:] {
+		copy(dst[:3], src)
+	}
 }
