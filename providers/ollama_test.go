@@ -2,7 +2,9 @@ package providers_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"testing"
@@ -34,10 +36,10 @@ func TestOllamaContextLadder(t *testing.T) {
 		ceiling                  int
 	}{
 		{"small prompts leave it alone", 4096, 131072, 0, []int{100}, []int{0}, 32768},
-		{"it rises and stays", 4096, 131072, 0, []int{100, 3500, 100, 20000, 100}, []int{0, 8192, 8192, 32768, 32768}, 32768},
-		{"not past 32k", 4096, 131072, 0, []int{32500}, []int{32768}, 32768},
-		{"unless configured", 4096, 131072, 100000, []int{40000, 90000}, []int{65536, 100000}, 100000},
-		{"nor past the model's maximum", 4096, 6000, 100000, []int{5000}, []int{6000}, 6000},
+		{"it rises and stays", 4096, 131072, 0, []int{100, 3500, 100, 20000, 100}, []int{0, 8191, 8191, 32767, 32767}, 32768},
+		{"not past 32k", 4096, 131072, 0, []int{32500}, []int{32767}, 32768},
+		{"unless configured", 4096, 131072, 100000, []int{40000, 90000}, []int{65535, 99999}, 100000},
+		{"nor past the model's maximum", 4096, 6000, 100000, []int{5000}, []int{5999}, 6000},
 		{"never below the server's own", 65536, 131072, 0, []int{5000, 30000}, []int{0, 0}, 32768},
 	}
 	for _, tt := range tests {
@@ -73,28 +75,51 @@ func TestOllamaKeepsWhatIsLoaded(t *testing.T) {
 	loads := len(s.Loads())
 	second.send(sized(50000))
 	second.send(hello())
-	equal(t, "context", second.model.Context, 65536)
-	equal(t, "num_ctx", numCtxs(s.Requests()), []int{65536, 65536, 65536})
+	equal(t, "context", second.model.Context, 65535)
+	equal(t, "num_ctx", numCtxs(s.Requests()), []int{65535, 65535, 65535})
 	equal(t, "loads", len(s.Loads()), loads)
 }
 
-func TestOllamaAfterAClientWithLessContext(t *testing.T) {
-	for name, tt := range map[string]struct{ prompts, want []int }{
-		"short":          {[]int{100, 5000}, []int{65536, 65536}},
-		"longer than it": {[]int{10000, 100}, []int{65536, 65536}},
-		"until outgrown": {[]int{5000, 10000, 100}, []int{8192, 65536, 65536}},
-	} {
+func TestOllamaLoadsOnceAtMostForEachLaterRun(t *testing.T) {
+	for _, configured := range []int{0, 20000} {
 		s := testserver.New(t)
 		s.SetContext(131072)
-		resolve(t, s.Config("ollama"), "test/text").send(sized(5000)) // which loads it with 8,192
-		s.SetWindow(65536)
-		g := resolve(t, s.Config("ollama"), "test/text")
-		var got []int
-		for i, tokens := range tt.prompts {
-			g.send(sized(tokens))
-			got = append(got, s.Requests()[i+1].Window)
+		c := s.Config("ollama")
+		c.Models["test/"] = registry.Override{Context: configured}
+		for _, tokens := range []int{5000, 5000, 18000, 18000, 5000} {
+			resolve(t, c, "test/text").send(sized(tokens))
 		}
-		equal(t, name, got, tt.want)
+		top := cmp.Or(configured, 32768) - 1
+		equal(t, "num_ctx", numCtxs(s.Requests()), []int{8191, 8191, top, top, top})
+		equal(t, "loads to see the server's setting", len(s.Loads()), 1)
+	}
+}
+
+// Whatever other clients and earlier runs left loaded.
+func TestOllamaNeverRunsBelowItsOwnSetting(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, own := range []int{4096, 10000, 32768, 65536} {
+		s := testserver.New(t)
+		s.SetContext(131072)
+		s.SetWindow(own)
+		g := resolve(t, s.Config("ollama"), "test/text")
+		for range 150 {
+			switch random.IntN(5) {
+			case 0:
+				s.Load("text", 2048<<random.IntN(5))
+			case 1:
+				s.Unload()
+			case 2:
+				g = resolve(t, s.Config("ollama"), "test/text")
+			default:
+				tokens := random.IntN(30000) >> random.IntN(6)
+				g.send(sized(tokens))
+				requests := s.Requests()
+				if got := requests[len(requests)-1].Window; got < max(own, tokens) || got > max(own, 32768) {
+					t.Fatalf("%d tokens ran with %d, where the server's setting is %d", tokens, got, own)
+				}
+			}
+		}
 	}
 }
 
@@ -121,7 +146,7 @@ func TestOllamaClimbsOnOverflow(t *testing.T) {
 	g := resolve(t, s.Config("ollama"), "test/text")
 	g.send(prompt(providers.Text(strings.Repeat("x", 10000))))
 	failsWith(t, g.stream(t.Context(), prompt(providers.Text(strings.Repeat("x", 40000)))).err, providers.ErrOverflow)
-	equal(t, "num_ctx", numCtxs(s.Requests()), []int{0, 16384, 16384, 32768})
+	equal(t, "num_ctx", numCtxs(s.Requests()), []int{0, 16383, 16383, 32767})
 }
 
 func TestOllamaPreloadsAsItWillAsk(t *testing.T) {

@@ -7,10 +7,14 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	neturl "net/url"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ollama/ollama/api"
 
 	"gander/internal/realserver"
 	"gander/providers"
@@ -94,6 +98,12 @@ func TestRealOllama(t *testing.T) {
 			t.Errorf("reply = %q after %d tokens", a.text, a.Usage.Input)
 		}
 		failsWith(t, g.stream(t.Context(), long(6100)).err, providers.ErrOverflow)
+
+		// A later run relies on this not being rounded.
+		running, err := api.NewClient(&neturl.URL{Scheme: "http", Host: strings.TrimPrefix(url, "http://")}, http.DefaultClient).ListRunning(t.Context())
+		if err != nil || !slices.ContainsFunc(running.Models, func(m api.ProcessModelResponse) bool { return m.ContextLength == 5999 }) {
+			t.Errorf("running = %+v, %v", running, err)
+		}
 	})
 	t.Run("cancel", func(t *testing.T) {
 		g := resolve(t, c, "test/tiny-endless")

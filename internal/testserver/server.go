@@ -164,6 +164,9 @@ func (s *Server) SetContext(tokens int) {
 // SetWindow sets the context that Ollama allocates unasked. It starts at 4,096.
 func (s *Server) SetWindow(tokens int) { s.locked(func() { s.window = tokens }) }
 
+// Load has Ollama hold a model with some context, as another client would.
+func (s *Server) Load(name string, window int) { s.locked(func() { s.loaded[name] = window }) }
+
 // Unload makes Ollama let go of its models, as it does when they are idle.
 func (s *Server) Unload() { s.locked(func() { clear(s.loaded) }) }
 

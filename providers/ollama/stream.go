@@ -45,9 +45,10 @@ func (p *Provider) Stream(ctx context.Context, req providers.Request, emit func(
 		if have == 0 { // the server chose, and the model is loaded now
 			have = p.loadedSize(ctx, req.Model.Name)
 		}
-		// The estimate was wrong by an unknown amount, and each try is a reload.
+		// The estimate was wrong by an unknown amount, and each try is a reload,
+		// so this skips a step.
 		overflow, tried = err, cmp.Or(have, catalog.DefaultWindow)
-		need = 4 * tried
+		need = 3 * tried
 	}
 }
 

@@ -3,6 +3,7 @@ package ollama
 import (
 	"cmp"
 	"context"
+	"math"
 	"strings"
 	"time"
 
@@ -17,11 +18,21 @@ import (
 type window struct {
 	own    int // the server's own setting, once seen
 	raised int // the most that gander has asked for
-	// found is the size that a long first prompt found loaded. An earlier run on
-	// the same conversation leaves it so, and seeing the server's own setting
-	// instead would load the model twice on every run.
-	found int
 }
+
+// step is the size to raise the context to for need tokens. It is one short of
+// a round number, which tells a later run that gander loaded the model, and so
+// that the size is above the server's own setting. Finding that out from the
+// server would load the model twice on every run.
+func step(need, ceiling int) int {
+	size := 2 * catalog.DefaultWindow
+	for size <= need {
+		size *= 2
+	}
+	return min(size, ceiling) - 1
+}
+
+func isStep(size, ceiling int) bool { return size == step(size, math.MaxInt) || size == ceiling-1 }
 
 // choose returns the num_ctx for need tokens, where zero leaves it to the
 // server. loaded is the size that the model is running with, if it is.
@@ -31,11 +42,7 @@ func (w window) choose(need, loaded, ceiling int) int {
 		size = max(size, loaded)
 	}
 	if have := cmp.Or(size, catalog.DefaultWindow); need > have && ceiling > have {
-		size = 2 * catalog.DefaultWindow
-		for size < need {
-			size *= 2
-		}
-		size = min(size, ceiling)
+		size = step(need, ceiling)
 	}
 	if size == w.own {
 		return 0
@@ -60,18 +67,17 @@ func (p *Provider) size(ctx context.Context, req providers.Request, f facts, nee
 	}
 	name, ceiling := req.Model.Name, min(req.Model.Context, cmp.Or(f.MaxContext, req.Model.Context))
 	p.mu.Lock()
-	w, seen := p.windows[name]
+	w := p.windows[name]
 	p.mu.Unlock()
 	w.own = cmp.Or(w.own, min(f.Window, cmp.Or(f.MaxContext, f.Window)))
 	long, loaded := window{}.choose(need, 0, ceiling) > 0, 0
 	if long || w != (window{}) {
 		loaded = p.loadedSize(ctx, name)
 	}
-	switch fits := loaded >= min(need, ceiling); {
+	switch {
 	case w.own > 0 || w.raised > 0:
-	case fits && (long && !seen || loaded == w.found):
-		p.remember(name, window{found: loaded})
-		return loaded, loaded, nil
+	case isStep(loaded, ceiling):
+		w.raised = loaded
 	case long:
 		// The server's own setting may be larger than what is about to be asked
 		// for, and it shows only in a model that was loaded with it.
@@ -85,7 +91,7 @@ func (p *Provider) size(ctx context.Context, req providers.Request, f facts, nee
 	if numCtx != loaded { // a size that was only found there need not outlive the model
 		w.raised = numCtx
 	}
-	p.remember(name, window{own: w.own, raised: w.raised})
+	p.remember(name, w)
 	return numCtx, cmp.Or(numCtx, w.own), nil
 }
 
@@ -94,7 +100,7 @@ func (p *Provider) remember(name string, w window) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	old := p.windows[name]
-	p.windows[name] = window{own: cmp.Or(w.own, old.own), raised: max(w.raised, old.raised), found: w.found}
+	p.windows[name] = window{own: cmp.Or(w.own, old.own), raised: max(w.raised, old.raised)}
 }
 
 // Preload implements [providers.Preloader].
