@@ -66,11 +66,14 @@ func findAttachment(all []store.Attachment, number int) store.Attachment {
 // Alternatives lists a message and its edits or retries, oldest first.
 func (h *History) Alternatives(m store.Message) []string { return h.children[m.Parent] }
 
-// path lists the messages from the first down to id.
+// path lists the messages from the first down to id. It must not be modified.
 func (h *History) path(id string) []store.Message {
-	var steps []int
+	steps := make([]int, 0, len(h.Messages))
 	for i, ok := h.index[id]; ok && len(steps) < len(h.Messages); i, ok = h.index[h.Messages[i].Parent] {
 		steps = append(steps, i)
+	}
+	if n := len(steps); n > 0 && steps[0] == n-1 && slices.IsSortedFunc(steps, func(a, b int) int { return b - a }) {
+		return h.Messages[:n:n] // nothing branches off it, so it needs no copy
 	}
 	path := make([]store.Message, len(steps))
 	for n, i := range steps {
@@ -124,7 +127,7 @@ func (h *History) with(change store.Change, done store.Committed) *History {
 	docs := h.Conversation
 	docs.Session, docs.Revision = done.Session, done.Revision
 	docs.Attachments = slices.Concat(docs.Attachments, done.Attachments)
-	docs.Messages = slices.Grow(slices.Clone(docs.Messages), len(change.Messages))
+	docs.Messages = append(make([]store.Message, 0, len(docs.Messages)+len(change.Messages)), docs.Messages...)
 	for _, m := range change.Messages {
 		if i, ok := h.index[m.ID]; ok {
 			docs.Messages[i] = m

@@ -56,7 +56,7 @@ func (c *Conversation) compose(ctx context.Context, in Input) (*prompter, error)
 	c.mu.Unlock()
 	k.question = question
 	k.scene = Scene{
-		Branch: append(h.path(question.Parent), question), Summaries: h.Summaries,
+		Branch: slices.Concat(h.path(question.Parent), []store.Message{question}), Summaries: h.Summaries,
 		Model: model, Policy: c.engine.opts.Policy, System: settings.System, MaxOutput: settings.MaxOutput,
 		Ceiling: ceiling, Measured: c.files.sizes(), Unreadable: map[int]string{},
 	}

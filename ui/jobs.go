@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +17,9 @@ const (
 	// the providers' batching period, so that a batch needs no second wake-up.
 	redrawEvery = 40 * time.Millisecond
 	spinEvery   = 120 * time.Millisecond
+	// restAfter is the pause after a job in which its garbage is given back. Go
+	// would keep that memory for as long as the screen is open.
+	restAfter = 10 * time.Second
 )
 
 // A job is a request that the user waits for.
@@ -35,6 +39,7 @@ type job struct {
 // once the conversation is free again.
 func (m *model) runJob(c *chat, activity string, work func(context.Context, session.Watcher) func()) {
 	c.describing.replace(nil)
+	m.resting.replace(nil)
 	j := &job{}
 	c.job = j
 	m.setActivity(c, activity)
@@ -43,6 +48,8 @@ func (m *model) runJob(c *chat, activity string, work func(context.Context, sess
 		step := work(ctx, watcher)
 		return func() {
 			c.job = nil
+			rest := time.AfterFunc(restAfter, debug.FreeOSMemory)
+			m.resting.replace(func() { rest.Stop() })
 			step()
 			m.sendQueued(c)
 			m.replan(c)

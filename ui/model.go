@@ -35,6 +35,7 @@ type model struct {
 	recall     recall
 	clipboard  clipboard
 	opening    latest
+	resting    latest
 	frame      frame
 
 	// lent is set while another program has the terminal.

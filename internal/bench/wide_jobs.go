@@ -17,7 +17,8 @@ import (
 
 func wideJobs() []job {
 	return slices.Concat(fileJobs(), viewJobs(), historyJobs(), upkeepJobs(), []job{
-		{name: "Memory after many turns", sizes: tenfold(100, "turns"), run: memoryAfter, flat: true, long: true},
+		{name: "Memory after many turns", sizes: tenfold(100, "turns"), run: memoryAfter(0), flat: true, long: true},
+		{name: "Memory after many turns and a 12 s pause", sizes: tenfold(100, "turns"), run: memoryAfter(12 * time.Second), flat: true, long: true},
 	})
 }
 
@@ -285,15 +286,18 @@ func deleteOne(s *stage, count int) figure {
 }
 
 // memoryAfter uses a context of the usual size, so older turns get summarised.
-func memoryAfter(s *stage, turns int) figure {
-	s.server.SetContext(32768)
-	s.server.Handle(func(r testserver.Request) testserver.Reply {
-		return testserver.Say(shortReply, "\n\n", words(len(r.Body), 60))
-	})
-	t := s.chat()
-	for n := range turns {
-		t.turn(n)
+func memoryAfter(pause time.Duration) func(*stage, int) figure {
+	return func(s *stage, turns int) figure {
+		s.server.SetContext(32768)
+		s.server.Handle(func(r testserver.Request) testserver.Reply {
+			return testserver.Say(shortReply, "\n\n", words(len(r.Body), 60))
+		})
+		t := s.chat()
+		for n := range turns {
+			t.turn(n)
+		}
+		t.settle()
+		time.Sleep(pause)
+		return weighs(t.memory())
 	}
-	t.settle()
-	return weighs(t.memory())
 }
