@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gander/attach"
+	_ "gander/internal/cli/startup" // collect garbage as the program does
 )
 
 // measure also reports CPU time, counting child processes that have ended.
