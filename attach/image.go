@@ -151,7 +151,7 @@ func (f *File) pixels(ctx context.Context, page int, r Region, s Spec) (*image.R
 		return nil, err
 	}
 	if f.info.Kind == KindPDF {
-		return f.drawPage(ctx, page, r, s)
+		return f.showPage(ctx, page, r, s)
 	}
 	size := image.Pt(f.info.Width, f.info.Height)
 	want := s.fit(r.within(size).Size())

@@ -100,6 +100,20 @@ func (f *File) cutPage(ctx context.Context, page int, r Region, s Spec) (Renditi
 	return encode(ctx, pic, img.Rect, s, pic.Drawn)
 }
 
+// showPage is drawPage, but draws a thumbnail large and shrinks it: PDFium makes
+// no line thinner than a pixel, which turns a small drawing into a blot.
+func (f *File) showPage(ctx context.Context, page int, r Region, s Spec) (*image.RGBA, error) {
+	const leastEdge = 800
+	if s.MaxEdge <= 0 || s.MaxEdge > leastEdge/2 {
+		return f.drawPage(ctx, page, r, s)
+	}
+	img, err := f.drawPage(ctx, page, r, Spec{MaxEdge: leastEdge})
+	if err != nil {
+		return nil, err
+	}
+	return picture.FromPixels(img).Pixels(img.Rect, s.fit(img.Rect.Size())), nil
+}
+
 func (f *File) drawPage(ctx context.Context, page int, r Region, s Spec) (*image.RGBA, error) {
 	exact, err := f.pdf.Size(ctx, page)
 	if err != nil {

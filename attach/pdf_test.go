@@ -86,6 +86,15 @@ func TestATranslucentDrawingIsOnWhitePaper(t *testing.T) {
 	}
 }
 
+func TestThinLinesStayFaintInAThumbnail(t *testing.T) {
+	lines := strings.Repeat("0 0 m 600 0 l S 1 0 0 1 0 8 cm ", 100) // an eighth of the page
+	page := must(attached(t, drawnPDF(lines)).Pixels(t.Context(), 1, attach.Region{}, 100))
+	wantColour(t, page, 0.5, 0.5, color.RGBA{223, 223, 223, 255})
+	if got := page.Bounds().Size(); got != image.Pt(75, 100) {
+		t.Errorf("the thumbnail is %v", got)
+	}
+}
+
 func TestPagesThatAreMostlyPicture(t *testing.T) {
 	lines := func(mode, n int) string {
 		return fmt.Sprintf(" BT /F 8 Tf 10 TL %d Tr 20 700 Td %s ET", mode, strings.Repeat("(Scanned with a telephone)'", n))
