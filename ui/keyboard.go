@@ -25,6 +25,7 @@ type keyboard struct {
 	*os.File
 	pastes  pasteCap
 	replies replyCatcher
+	batch   batch
 }
 
 func openKeyboard() (k *keyboard, err error) {
@@ -38,8 +39,8 @@ func openKeyboard() (k *keyboard, err error) {
 }
 
 func (k *keyboard) Read(p []byte) (int, error) {
-	// Room at the front, for a marker that began in an earlier read.
-	in := p[min(len(desktop.ClipboardOSC), len(p)/2):]
+	// Room for a reply's start that came in an earlier read, and for a batch's mark.
+	in := p[min(len(desktop.ClipboardOSC)+markRoom, len(p)/2):]
 	n, err := k.File.Read(in)
 	// Bubble Tea waits 50 ms for more after Alt and a letter, though no longer
 	// sequence starts so. It takes kitty's spelling of the same key at once.
@@ -55,7 +56,10 @@ func (k *keyboard) Read(p []byte) (int, error) {
 		k.pastes.watch(b)
 		out = k.replies.pass(out, b)
 	}
-	return len(k.replies.pause(out)), err
+	if out = k.replies.pause(out); k.pastes.size == 0 {
+		out = k.batch.mark(out)
+	}
+	return len(out), err
 }
 
 // A pasteCap drops whatever a bracketed paste holds past maxPaste: Bubble Tea

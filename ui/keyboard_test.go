@@ -42,7 +42,7 @@ func TestClipboardRepliesLeaveTheInputWhereverItIsCut(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			keys.Write(buffer[:n])
+			keys.WriteString(strings.TrimSuffix(string(buffer[:n]), markOf(k.batch.open.Load())))
 		}
 		if keys.String() != wantKeys.String() || !slices.Equal(replies, wantReplies) {
 			t.Fatalf("%q gave the keys %q and the replies %q", pieces, keys.String(), replies)

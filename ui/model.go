@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 
 	"gander/ui/dialog"
 	"gander/ui/graphics"
@@ -49,12 +50,8 @@ type terminal struct {
 	light, blurred, mouse, shiftKeys bool
 }
 
-func newModel(ctx context.Context, o Options) (*model, error) {
+func newModel(ctx context.Context, o Options, keyboard *keyboard) (*model, error) {
 	protocol, keys, err := o.parse()
-	if err != nil {
-		return nil, err
-	}
-	keyboard, err := openKeyboard()
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +91,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.onPaste(msg)
 	case tea.MouseMsg:
 		m.onMouse(msg)
+	case uv.UnknownApcEvent:
+		m.onBatchEnd(string(msg))
 	case clipboardReply:
 		m.onClipboardReply(string(msg))
 	case tea.WindowSizeMsg:

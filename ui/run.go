@@ -76,7 +76,11 @@ func (o Options) parse() (graphics.Protocol, keymap, error) {
 // Run shows the screen until the user quits or a signal ends it. Replies in
 // progress are then stopped and kept, and drafts are saved.
 func Run(ctx context.Context, o Options) error {
-	m, err := newModel(ctx, o)
+	keyboard, err := openKeyboard()
+	if err != nil {
+		return err
+	}
+	m, err := newModel(ctx, o, keyboard)
 	if err != nil {
 		return err
 	}

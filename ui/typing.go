@@ -37,6 +37,7 @@ type typing struct {
 	last     time.Time
 	pressed  bool // since the last frame
 	pasting  bool // the last key came right after another
+	batched  bool // the last key was read together with the next
 	count    int
 	previous string // the last key, if it acted
 
@@ -65,26 +66,32 @@ func keyText(key tea.KeyPressMsg) string {
 
 func (m *model) onKey(key tea.KeyPressMsg) {
 	t, text := &m.typing, keyText(key)
-	soon := t.held != nil || time.Since(t.last) < burstGap
+	arriving := m.terminal.keyboard.batch.arriving()
+	soon := t.held != nil || t.batched && arriving || time.Since(t.last) < burstGap
 	// A key that is held down, to move through messages, is no paste.
 	repeated := key.Text != "" && key.Text == t.previous && m.dialogs.Top() == nil
 	// On a busy machine a paste can pause, and then go on.
 	resumes := t.pending.Len() > 0 || t.pasting && time.Since(t.last) < longBurstGap
-	t.pressed, t.pasting, t.previous = true, soon, ""
+	t.pressed, t.pasting, t.batched, t.previous = true, soon, arriving, ""
 	t.count++
 	if text == "" || repeated {
 		m.release()
 	}
 	switch acts := text != "" && m.acts(key); {
 	case repeated && acts:
-		m.hold(key)
+		m.hold(key, false)
 	case text != "" && (soon || resumes && !acts):
 		m.onBurstKey(key)
 	case acts:
-		m.hold(key)
+		m.hold(key, resumes)
 	default:
 		m.press(key)
 	}
+}
+
+func (m *model) onBatchEnd(mark string) {
+	m.terminal.keyboard.batch.close(mark)
+	m.typing.batched, m.frame.fresh = false, true
 }
 
 // long reports whether a paste that will be folded is on its way.
@@ -99,16 +106,28 @@ func (m *model) acts(key tea.KeyPressMsg) bool {
 	return m.keys.find(m.focus, key.String()) != nil
 }
 
-func (m *model) hold(key tea.KeyPressMsg) {
+// hold keeps a key back, which may resume the paste that is already shown.
+func (m *model) hold(key tea.KeyPressMsg, resumes bool) {
 	t, wait := &m.typing, burstGap
+	if !resumes {
+		t.shown = ""
+	}
 	if t.long() {
 		wait = longBurstGap
 	} else if key.Code == tea.KeyEnter && t.pending.Len() == 0 && time.Since(t.last) > 2*burstGap {
 		wait = enterGrace
 	}
 	t.held, t.previous, m.frame.fresh = &key, key.Text, true
+	m.releaseAfter(wait, &key)
+}
+
+func (m *model) releaseAfter(wait time.Duration, key *tea.KeyPressMsg) {
 	m.tasks.after(wait, func() {
-		if t.held == &key {
+		switch {
+		case m.typing.held != key:
+		case m.terminal.keyboard.batch.arriving():
+			m.releaseAfter(burstGap, key)
+		default:
 			m.release()
 		}
 	})
@@ -135,9 +154,6 @@ func (m *model) onBurstKey(key tea.KeyPressMsg) {
 	t, text := &m.typing, keyText(key)
 	if t.held != nil {
 		t.held, text = nil, keyText(*t.held)+text
-		if t.pending.Len() == 0 {
-			t.shown = ""
-		}
 	}
 	list, isList := m.dialogs.Top().(*dialog.List)
 	switch {
@@ -174,7 +190,7 @@ func (m *model) flushWhenStill(ticks int) {
 	} else if t.pending.Len() > 64 {
 		needed = 1
 	}
-	if ticks >= needed {
+	if ticks >= needed && !m.terminal.keyboard.batch.arriving() {
 		t.waiting = false
 		m.flushBurst()
 		return
