@@ -14,10 +14,11 @@ import (
 	"gander/store"
 )
 
+// Each word has a letter that random ids lack, so none can be found by chance.
 func TestErasureLeavesNoTraceWhileAnotherProcessIsRunning(t *testing.T) {
-	one := []string{"xonepixels", "xone.png", "xonedescription", "xonecaption", "xpreview1"}
-	two := []string{"xtwopixels", "xtwo.png", "xtwodescription", "xtwocaption", "xpreview2"}
-	rest := []string{"xtitle", "xsummary", "xq1", "xa1", "xq2", "xa2", "xq3", "xdrafttext", "xdraftpixels"}
+	one := []string{"ooonepixels", "ooone.png", "ooonedescription", "ooonecaption", "oopreview1"}
+	two := []string{"ootwopixels", "ootwo.png", "ootwodescription", "ootwocaption", "oopreview2"}
+	rest := []string{"ootitle", "oosummary", "ooq1", "ooa1", "ooq2", "ooa2", "ooq3", "oodrafttext", "oodraftpixels"}
 	all := slices.Concat(one, two, rest)
 	ctx := t.Context()
 	for name, test := range map[string]struct {
@@ -25,20 +26,20 @@ func TestErasureLeavesNoTraceWhileAnotherProcessIsRunning(t *testing.T) {
 		gone  []string
 	}{
 		"conversation":           {func(s *store.Store) error { return s.Delete(ctx, "s") }, all},
-		"the title's message":    {func(s *store.Store) error { return s.DeleteMessages(ctx, "s", "q1") }, []string{"xq1", "xtitle", "xsummary"}},
-		"a last reference":       {func(s *store.Store) error { return s.DeleteMessages(ctx, "s", "q2") }, slices.Concat(two, []string{"xq2", "xsummary"})},
-		"another branch":         {func(s *store.Store) error { return s.DeleteMessages(ctx, "s", "q3") }, []string{"xq3"}},
-		"the title's attachment": {func(s *store.Store) error { return s.EraseAttachment(ctx, "s", 1) }, slices.Concat(one, []string{"xtitle", "xsummary"})},
+		"the title's message":    {func(s *store.Store) error { return s.DeleteMessages(ctx, "s", "q1") }, []string{"ooq1", "ootitle", "oosummary"}},
+		"a last reference":       {func(s *store.Store) error { return s.DeleteMessages(ctx, "s", "q2") }, slices.Concat(two, []string{"ooq2", "oosummary"})},
+		"another branch":         {func(s *store.Store) error { return s.DeleteMessages(ctx, "s", "q3") }, []string{"ooq3"}},
+		"the title's attachment": {func(s *store.Store) error { return s.EraseAttachment(ctx, "s", 1) }, slices.Concat(one, []string{"ootitle", "oosummary"})},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			s := open(t, dir)
-			for _, a := range must(s.Commit(ctx, sample("s", "x"))).Attachments[:2] {
+			for _, a := range must(s.Commit(ctx, sample("s", "oo"))).Attachments[:2] {
 				a.Ref.Variant = "preview"
-				check(t, s.Files().Save(ctx, a.Ref, fmt.Append(nil, "xpreview", a.Number)))
+				check(t, s.Files().Save(ctx, a.Ref, fmt.Append(nil, "oopreview", a.Number)))
 			}
-			d := draft("x")
-			d.Files = append(d.Files, store.DraftFile{Number: 1, Name: "xone.png"})
+			d := draft("oo")
+			d.Files = append(d.Files, store.DraftFile{Number: 1, Name: "ooone.png"})
 			check(t, s.SaveDraft(ctx, "s", d))
 			start(t, "hold", dir)
 			same(t, "on disk before", onDisk(t, dir, all...), all)

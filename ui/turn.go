@@ -106,6 +106,9 @@ func (m *model) forgetPictures(c *chat, draft composer.Draft) {
 // announce tells a user who is looking elsewhere that a reply has ended. The
 // desktop's notification holds nothing of the conversation.
 func (m *model) announce(c *chat, reply store.Message) {
+	if m.liveChat(c.conv.ID()) != c { // it was deleted
+		return
+	}
 	text := "A reply has finished"
 	if reply.Status != store.Complete {
 		text = "A reply did not finish"

@@ -46,9 +46,11 @@ func TestDeletingAConversationStopsItsReply(t *testing.T) {
 	g.enter("windmills")
 	g.see("Quixotic")
 	g.enter("/delete")
+	g.Blur()
 	g.press("y")
 	g.see("Deleted")
 	g.quit()
+	equal(t, "news of the deleted reply", strings.Contains(string(g.Raw()), "did not finish"), false)
 	h.wantNoTrace("windmills", "Quixotic")
 }
 
