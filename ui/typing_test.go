@@ -46,10 +46,11 @@ func TestAStallDoesNotSplitAnUnbracketedPaste(t *testing.T) {
 		}
 		update(tea.WindowSizeMsg{Width: 80, Height: 24})
 		m.chat.composer.SetText("draft")
-		paste := ""
-		for range 2 + random.IntN(5) {
-			paste += []string{"\r", "\r", "\t", "a", "é", "語"}[random.IntN(6)]
+		keys := make([]rune, 2+random.IntN(5))
+		for i := range keys {
+			keys[i] = []rune("\r\r\taé語")[random.IntN(6)]
 		}
+		paste := string(keys)
 		if _, err := feed.WriteString(paste); err != nil {
 			t.Fatal(err)
 		}
