@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -254,11 +252,9 @@ func TestServerDown(t *testing.T) {
 
 // front puts a server before s, which passes on what handle does not answer.
 func front(t *testing.T, s *testserver.Server, handle func(http.ResponseWriter, *http.Request) bool) string {
-	behind, _ := url.Parse(s.URL)
-	proxy := httputil.NewSingleHostReverseProxy(behind)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !handle(w, r) {
-			proxy.ServeHTTP(w, r)
+			s.ServeHTTP(w, r)
 		}
 	}))
 	t.Cleanup(server.Close)

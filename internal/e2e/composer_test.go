@@ -194,11 +194,11 @@ func TestClashingKeysAreReported(t *testing.T) {
 
 func TestSendingBeforeTheModelIsKnown(t *testing.T) {
 	h := newHome(t)
-	gate, proxy := make(chan struct{}), h.proxy()
+	gate := make(chan struct{})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case <-gate:
-			proxy.ServeHTTP(w, r)
+			h.server.ServeHTTP(w, r)
 		case <-r.Context().Done():
 		}
 	}))

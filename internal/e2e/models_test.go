@@ -8,8 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"sync/atomic"
 	"syscall"
@@ -38,12 +36,6 @@ func closedPort(t *testing.T) (address string, serve func(http.Handler)) {
 		go func() { _ = server.Serve(listener) }()
 		t.Cleanup(func() { _ = server.Close() })
 	}
-}
-
-func (h *home) proxy() http.Handler {
-	target, err := url.Parse(h.server.URL)
-	check(h.t, err)
-	return httputil.NewSingleHostReverseProxy(target)
 }
 
 func TestFirstRunOpensOnAVisionModel(t *testing.T) {
@@ -77,7 +69,7 @@ func TestFirstRunStartsOllama(t *testing.T) {
 	g.see("Ollama is not running")
 	g.pick("Start Ollama")
 	g.expect("ollama serve", func(string) bool { return h.read("started") == "serve" })
-	serve(h.proxy())
+	serve(h.server)
 	g.see("ollama/vision")
 }
 
@@ -85,10 +77,10 @@ func TestFirstRunPullsAModelWithCancelAndResume(t *testing.T) {
 	h := newHome(t)
 	h.server.SetModels()
 	var pulls atomic.Int32
-	cancelled, proxy := make(chan struct{}), h.proxy()
+	cancelled := make(chan struct{})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/api/pull" || pulls.Add(1) > 1 {
-			proxy.ServeHTTP(w, r)
+			h.server.ServeHTTP(w, r)
 			return
 		}
 		_, _ = io.Copy(io.Discard, r.Body)

@@ -100,6 +100,12 @@ func Start() *Server {
 	return s
 }
 
+// ServeHTTP answers as the server does, for a test's own server that handles
+// some requests itself.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.http.Config.Handler.ServeHTTP(w, r)
+}
+
 // Close stops the server, and ends any reply that is being held.
 func (s *Server) Close() { s.close() }
 
