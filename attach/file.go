@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"unicode"
 
@@ -29,8 +28,7 @@ type File struct {
 	text       memo[struct{}, office.Content]
 	pages      memo[pageKey, Rendition]
 	pageTexts  memo[int, string]
-	blankOnce  sync.Once
-	blanked    []byte
+	blanked    memo[struct{}, []byte]
 	selections memo[string, []byte]
 	// sent is the latest rendition of the whole image.
 	sent atomic.Pointer[Rendition]
@@ -88,15 +86,17 @@ func (f *File) Bytes() []byte { return f.data }
 // Whole is the file for a model that takes it as it is, but with the metadata
 // of a PDF's photos and the tags of a video blanked, so without their place.
 // It is remembered.
-func (f *File) Whole() []byte {
-	f.blankOnce.Do(func() {
-		f.blanked = f.data
-		if blank := formatOf(f.info.Kind, f.data).blank; blank != nil {
-			f.blanked = bytes.Clone(f.data)
-			blank(f.blanked)
+func (f *File) Whole(ctx context.Context) ([]byte, error) {
+	data, err := f.blanked.get(ctx, struct{}{}, func(context.Context) ([]byte, error) {
+		blank := formatOf(f.info.Kind, f.data).blank
+		if blank == nil {
+			return f.data, nil
 		}
+		data := bytes.Clone(f.data)
+		blank(data)
+		return data, nil
 	})
-	return f.blanked
+	return data, f.explain(err)
 }
 
 // Release frees decoded pixels and ends any child process. Remembered

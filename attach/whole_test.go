@@ -23,7 +23,7 @@ func TestThePhotosInAPDFLoseTheirMetadata(t *testing.T) {
 			fmt.Sprintf("<</Subtype/Image/Width 400/Height 200/ColorSpace/DeviceRGB/BitsPerComponent 8/Filter/DCTDecode/Length %d>>\nstream%s%s\nendstream", len(photo), lineEnd, photo),
 		})
 		f := attached(t, original)
-		for name, data := range map[string][]byte{"whole": f.Whole(), "selected": must(f.Select(t.Context(), []int{1}))} {
+		for name, data := range map[string][]byte{"whole": must(f.Whole(t.Context())), "selected": must(f.Select(t.Context(), []int{1}))} {
 			if bytes.Contains(data, []byte(place)) {
 				t.Errorf("the %s PDF tells the place", name)
 			}
@@ -33,7 +33,7 @@ func TestThePhotosInAPDFLoseTheirMetadata(t *testing.T) {
 			t.Error("the original was changed")
 		}
 	}
-	if plain := makePDF("", "No photo here"); !bytes.Equal(attached(t, plain).Whole(), plain) {
+	if plain := makePDF("", "No photo here"); !bytes.Equal(must(attached(t, plain).Whole(t.Context())), plain) {
 		t.Error("a PDF without photos was changed")
 	}
 }
@@ -49,7 +49,7 @@ func TestAVideoLosesItsTags(t *testing.T) {
 	}
 	tag := box("\xa9xyz", []byte(place))
 	blank := box("free", make([]byte, len(tag)))
-	if got, want := attached(t, video(box("udta", tag), box("meta", tag))).Whole(), video(blank, blank); !bytes.Equal(got, want) {
+	if got, want := must(attached(t, video(box("udta", tag), box("meta", tag))).Whole(t.Context())), video(blank, blank); !bytes.Equal(got, want) {
 		t.Errorf("the video is sent as\n%q, want\n%q", got, want)
 	}
 }

@@ -73,7 +73,7 @@ func (h *History) path(id string) []store.Message {
 		steps = append(steps, i)
 	}
 	if n := len(steps); n > 0 && steps[0] == n-1 && slices.IsSortedFunc(steps, func(a, b int) int { return b - a }) {
-		return h.Messages[:n:n] // nothing branches off it, so it needs no copy
+		return h.Messages[:n:n] // it is the first n messages, so it needs no copy
 	}
 	path := make([]store.Message, len(steps))
 	for n, i := range steps {

@@ -122,7 +122,7 @@ func (r *rendering) addWhole(ctx context.Context) (err error) {
 	if len(r.form.Pages) < r.record.Info.Pages() {
 		media.Data, err = r.file.Select(ctx, r.form.Pages)
 	} else {
-		media.Data = r.file.Whole()
+		media.Data, err = r.file.Whole(ctx)
 	}
 	r.parts = []providers.Part{media}
 	return err
